@@ -8,11 +8,37 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from eigenmlp.estimators import MLPClassifier as MLPClassifier
     from eigenmlp.estimators import MLPRegressor as MLPRegressor
+    from eigenmlp.export import to_c as to_c
+    from eigenmlp.export import to_onnx as to_onnx
+    from eigenmlp.original import NN as NN
+    from eigenmlp.original import CRand as CRand
+    from eigenmlp.original import accuracy_report as accuracy_report
+    from eigenmlp.original import crossvalidate as crossvalidate
+    from eigenmlp.original import make_dataset as make_dataset
+    from eigenmlp.plot import plot_curves as plot_curves
+    from eigenmlp.storage import load as load
+    from eigenmlp.storage import save as save
+    from eigenmlp.tabular import TabularClassifier as TabularClassifier
+    from eigenmlp.tabular import TabularRegressor as TabularRegressor
+    from eigenmlp.tabular import read_table as read_table
 
 # Public name -> its module. Each loads on first use, since most need scikit-learn or pandas.
 _HOMES = {
     "MLPClassifier": "estimators",
     "MLPRegressor": "estimators",
+    "to_c": "export",
+    "to_onnx": "export",
+    "NN": "original",
+    "CRand": "original",
+    "accuracy_report": "original",
+    "crossvalidate": "original",
+    "make_dataset": "original",
+    "plot_curves": "plot",
+    "load": "storage",
+    "save": "storage",
+    "TabularClassifier": "tabular",
+    "TabularRegressor": "tabular",
+    "read_table": "tabular",
 }
 
 __all__ = list(_HOMES)

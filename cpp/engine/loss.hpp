@@ -1,0 +1,144 @@
+// The output layer: predictions, losses and their derivatives.
+// Here each lane holds one sample, so a narrow output wastes nothing and softmax needs no sum
+// across lanes. An array of `outputs` vectors holds kLanes samples.
+#pragma once
+
+#include "elementary.hpp"
+#include "matrix.hpp"
+
+namespace eigenmlp {
+
+enum class Link { kIdentity, kLogistic, kSoftmax, kExp, kLeakyRelu };
+enum class Loss { kLog, kSquared, kPoisson, kAbsolute, kHuber, kQuantile };
+
+template <class T>
+struct Head {
+  Link link = Link::kIdentity;
+  Index outputs = 0;
+  T slope = 0;  // of a leaky link
+  Loss loss = Loss::kSquared;
+  T parameter = 0;  // Huber's threshold, or the quantile
+
+  // Targets per sample: softmax takes one class number.
+  Index target_count() const { return link == Link::kSoftmax ? 1 : outputs; }
+  // scikit-learn reports some losses as a mean over the outputs, but descends on the sum.
+  double loss_divisor() const { return loss == Loss::kLog || loss == Loss::kPoisson ? 1 : outputs; }
+
+  // Turns kLanes rows of a matrix into one vector per output, and back.
+  void to_lanes(const T* rows, Index stride, Vec<T>* z) const {
+    for (Index k = 0; k < outputs; k += kLanes<T>) {
+      transpose(rows + k, stride, kLanes<T>, reinterpret_cast<T*>(z + k), kLanes<T>);
+    }
+  }
+  void to_rows(const Vec<T>* z, T* rows, Index stride) const {
+    for (Index k = 0; k < outputs; k += kLanes<T>) {
+      transpose(reinterpret_cast<const T*>(z + k), kLanes<T>, outputs - k, rows + k, stride);
+    }
+  }
+
+  // Sums z to predictions p, in place.
+  void predict(Vec<T>* z) const {
+    switch (link) {
+      case Link::kIdentity:
+        return;
+      case Link::kLogistic:
+        return each(z, logistic<T>);
+      case Link::kExp:
+        return each(z, exponential<T>);
+      case Link::kLeakyRelu:
+        return each(z, [&](Vec<T> x) { return x < Vec<T>{} ? x * slope : x; });
+      case Link::kSoftmax:
+        Vec<T> largest = z[0], total{};
+        for (Index k = 1; k < outputs; ++k) largest = at_least(z[k], largest);
+        for (Index k = 0; k < outputs; ++k) total += z[k] = exponential<T>(z[k] - largest);
+        const Vec<T> scale = T(1) / total;
+        return each(z, [&](Vec<T> x) { return x * scale; });
+    }
+  }
+
+  // The class number that predictions stand for: the first largest, or 1 where p > ½.
+  Vec<T> label(const Vec<T>* p) const {
+    if (link == Link::kLogistic) return p[0] > T(0.5) ? splat(T(1)) : Vec<T>{};
+    Vec<T> largest = p[0], best{};
+    for (Index k = 1; k < outputs; ++k) {
+      best = p[k] > largest ? splat(T(k)) : best;
+      largest = at_least(p[k], largest);
+    }
+    return best;
+  }
+
+  // Replaces sums z with weight·∂loss/∂z, and returns each sample's loss, summed over outputs.
+  Vec<T> differentiate(Vec<T>* z, const Vec<T>* y, Vec<T> weight) const {
+    const Vec<T> zero{}, one = splat(T(1)), limit = splat(parameter);
+    if (link == Link::kSoftmax) {
+      predict(z);
+      Vec<T> right{}, number{};
+      for (Index k = 0; k < outputs; ++k, number += one) {
+        const auto is_label = y[0] == number;
+        right = is_label ? z[k] : right;
+        z[k] = weight * (is_label ? z[k] - one : z[k]);
+      }
+      return surprise(right);
+    }
+    Vec<T> total{};
+    // f(z, y) returns ∂loss/∂z and adds the loss to the total.
+    const auto sum = [&](auto f) __attribute__((always_inline)) {
+      for (Index k = 0; k < outputs; ++k) z[k] = weight * f(z[k], y[k]);
+      return total;
+    };
+    switch (loss) {
+      case Loss::kLog:
+        return sum([&](Vec<T> x, Vec<T> t) {
+          // Both p and 1 − p come from the logit, so that neither is lost to cancellation.
+          const Vec<T> e = exponential<T>(-magnitude<T>(x)), large = one / (one + e);
+          total += surprise((x < zero) == (t == zero) ? large : e * large);
+          return (x < zero ? e * large : large) - t;
+        });
+      case Loss::kPoisson:  // y·log(y/p) − y + p
+        return sum([&](Vec<T> x, Vec<T> t) {
+          const Vec<T> error = exponential<T>(x) - t;
+          total += (t > zero ? t * (logarithm<T>(t) - x) : zero) + error;
+          return error;
+        });
+      case Loss::kAbsolute:
+        return sum([&](Vec<T> x, Vec<T> t) {
+          total += magnitude<T>(x - t);
+          return x > t ? one : x < t ? -one : zero;
+        });
+      case Loss::kHuber:
+        return sum([&](Vec<T> x, Vec<T> t) {
+          const Vec<T> clipped = at_most(at_least(x - t, -limit), limit);
+          total += clipped * (x - t - clipped * T(0.5));
+          return clipped;
+        });
+      case Loss::kQuantile:
+        return sum([&](Vec<T> x, Vec<T> t) {
+          const Vec<T> pull = x > t ? one - limit : x < t ? -limit : zero;
+          total += pull * (x - t);
+          return pull;
+        });
+      case Loss::kSquared:
+        break;
+    }
+    const Vec<T> below_zero = splat(link == Link::kLeakyRelu ? slope : T(1));
+    return sum([&](Vec<T> x, Vec<T> t) {
+      const Vec<T> derivative = x < zero ? below_zero : one, error = x * derivative - t;
+      total += error * error * T(0.5);
+      return error * derivative;
+    });
+  }
+
+ private:
+  template <class F>
+  EIGENMLP_INLINE void each(Vec<T>* z, F f) const {
+    for (Index k = 0; k < outputs; ++k) z[k] = f(z[k]);
+  }
+
+  // −log p, with p kept within [ε, 1 − ε] as scikit-learn does.
+  static EIGENMLP_INLINE Vec<T> surprise(Vec<T> p) {
+    constexpr T kEpsilon = std::numeric_limits<T>::epsilon();
+    return -logarithm<T>(at_most(at_least(p, splat(kEpsilon)), splat(1 - kEpsilon)));
+  }
+};
+
+}  // namespace eigenmlp

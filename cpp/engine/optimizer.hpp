@@ -1,0 +1,99 @@
+// One optimiser step on a run of packed parameters.
+#pragma once
+
+#include <cmath>
+
+#include "matrix.hpp"
+
+namespace eigenmlp {
+
+// kGradient changes no parameter: it leaves the gradient in the first moment, for L-BFGS.
+enum class Solver { kGradient, kSgd, kAdam };
+
+constexpr int moment_count(Solver solver) { return solver == Solver::kAdam ? 2 : 1; }
+
+struct OptimizerSettings {
+  Solver solver = Solver::kAdam;
+  double alpha = 0, weight_decay = 0;
+  double momentum = 0;
+  bool nesterov = false;
+  double beta_1 = 0, beta_2 = 0, epsilon = 0;
+  bool fit_intercept = true;
+};
+
+// A run of parameters, with its moments and its summed gradient in one or more shards.
+template <class T>
+struct ParameterRun {
+  T *w, *m, *v;
+  const T* gradient;
+  Index shards, shard_stride;
+};
+
+template <class T>
+class Update {
+ public:
+  // For step number `step`, from 1, on a batch whose row weights sum to `weight`.
+  Update(const OptimizerSettings& settings, double rate, double step, double weight)
+      : settings_(settings), scale_(T(1 / weight)), rate_(T(rate)) {
+    shrink_ = T(1 - rate * settings.weight_decay);
+    if (settings.solver == Solver::kAdam) {
+      rate_ = T(rate * std::sqrt(1 - std::pow(settings.beta_2, step)) /
+                (1 - std::pow(settings.beta_1, step)));
+    }
+  }
+
+  // Updates values [begin, end) and returns the sum of their squares from before.
+  // Intercepts are neither penalised nor decayed.
+  template <bool Intercepts>
+  Vec<T> apply(const ParameterRun<T> run, Index begin, Index end) const {
+    const Vec<T> scale = splat(scale_), rate = splat(rate_), shrink = splat(shrink_);
+    const Vec<T> alpha = splat(T(settings_.alpha));
+    Vec<T> squares{};
+    // f(i, g) updates the moments and returns the change in the parameter.
+    const auto each = [&](auto f) __attribute__((always_inline)) {
+      for (Index i = begin; i < end; i += kLanes<T>) {
+        Vec<T> w = load(run.w + i), g = load(run.gradient + i);
+        for (Index s = 1; s < run.shards; ++s) g += load(run.gradient + s * run.shard_stride + i);
+        if constexpr (Intercepts) {
+          store(run.w + i, w + f(i, g * scale));
+        } else {
+          squares = multiply_add(w, w, squares);
+          store(run.w + i, multiply_add(w, shrink, f(i, multiply_add(alpha, w, g) * scale)));
+        }
+      }
+      return squares;
+    };
+    if (settings_.solver == Solver::kAdam) {
+      const Vec<T> beta_1 = splat(T(settings_.beta_1)), rest_1 = splat(T(1 - settings_.beta_1));
+      const Vec<T> beta_2 = splat(T(settings_.beta_2)), rest_2 = splat(T(1 - settings_.beta_2));
+      const Vec<T> epsilon = splat(std::max(T(settings_.epsilon), std::numeric_limits<T>::min()));
+      const Vec<T> descent = -rate;
+      return each([&](Index i, Vec<T> g) {
+        const Vec<T> m = multiply_add(beta_1, load(run.m + i), rest_1 * g);
+        const Vec<T> v = multiply_add(beta_2, load(run.v + i), rest_2 * g * g);
+        store(run.m + i, m);
+        store(run.v + i, v);
+        return descent * m / (square_root<T>(v) + epsilon);
+      });
+    }
+    if (settings_.solver == Solver::kSgd) {
+      const Vec<T> momentum = splat(T(settings_.momentum));
+      const bool nesterov = settings_.nesterov;
+      return each([&](Index i, Vec<T> g) {
+        const Vec<T> push = -rate * g, velocity = multiply_add(momentum, load(run.m + i), push);
+        store(run.m + i, velocity);
+        return nesterov ? multiply_add(momentum, velocity, push) : velocity;
+      });
+    }
+    return each([&](Index i, Vec<T> g) {
+      store(run.m + i, g);
+      return Vec<T>{};
+    });
+  }
+
+ private:
+  const OptimizerSettings& settings_;
+  T scale_, rate_, shrink_;
+};
+
+}  // namespace eigenmlp

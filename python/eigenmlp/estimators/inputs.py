@@ -1,0 +1,101 @@
+"""X and sample weights as the engine reads them. It checks X's values itself, as it goes."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.validation import validate_data
+
+from eigenmlp.engine.interface import Array, Features
+from eigenmlp.engine.model import READABLE
+
+
+def plain_array(values: Any, name: str) -> Array:
+    """`values` as a base-class array. A masked entry is a gap, not the number under the mask."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(f"Input {name} contains masked (missing) values")
+    return np.asarray(values.toarray() if sparse.issparse(values) else values)
+
+
+def read_features(model: Any, X: Any, *, reset: bool, name: str = "X") -> Features:
+    """A numeric 2-D array or a CSR matrix, copied only if it is neither.
+
+    `reset` records X's width and column names on the model; otherwise they must match.
+    """
+    if isinstance(X, np.ndarray):
+        X = plain_array(X, name)
+        if X.ndim == 2 and X.size and X.dtype.kind in "fiub":
+            if reset or X.shape[1] != model.n_features_in_ or hasattr(model, "feature_names_in_"):
+                validate_data(model, X, reset=reset, skip_check_array=True)
+            return X
+    checked = check_array(
+        X,
+        accept_sparse="csr",
+        dtype=[*READABLE, np.float16],
+        ensure_all_finite=False,
+        estimator=model,
+        input_name=name,
+    )
+    validate_data(
+        model, X if hasattr(X, "columns") else checked, reset=reset, skip_check_array=True
+    )
+    if not sparse.issparse(checked):
+        return checked
+    indices, indptr = checked.indices, checked.indptr
+    if indices.dtype != indptr.dtype or not (indices.flags.forc and indptr.flags.forc):
+        return type(checked)((checked.data, indices.copy(), indptr.copy()), shape=checked.shape)
+    return checked
+
+
+def for_training(X: Features, *, on_disk: bool) -> Features:
+    """X in a dtype that the engine reads, with each row in one piece so that shuffling is cheap."""
+    if X.dtype not in READABLE:
+        with np.errstate(over="ignore"):
+            return X.astype(np.float32 if X.dtype == np.float16 else np.float64, order="C")
+    if isinstance(X, np.ndarray) and X.strides[1] != X.itemsize and not on_disk:
+        return np.ascontiguousarray(X)
+    return X
+
+
+def read_target_array(y: Any, n_rows: int, name: str) -> Array:
+    """(n_rows,), or (n_rows, outputs) for two outputs or more."""
+    if y is None:
+        raise ValueError("training requires y to be passed, but the target y is None")
+    values = plain_array(y, name)
+    if values.ndim not in (1, 2) or values.size == 0 or len(values) != n_rows:
+        raise ValueError(
+            f"inconsistent numbers of samples: {name} must have the shape ({n_rows},) or "
+            f"({n_rows}, outputs), to match the features; got {values.shape}"
+        )
+    return np.asarray(column_or_1d(values, warn=True)) if values.shape[1:] == (1,) else values
+
+
+def read_numbers(values: Array, dtype: np.dtype[Any], name: str) -> tuple[Array, float, float]:
+    """Finite real `values` as a C array of `dtype`, with the lowest and the highest."""
+    if values.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported in {name}")
+    try:
+        with np.errstate(over="ignore"):
+            numbers = np.require(values, dtype, "CA")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers: {error}") from None
+    low, high = float(numbers.min()), float(numbers.max())
+    if not -np.inf < low <= high < np.inf:
+        cause = "NaN" if np.isnan(low) else f"infinity or a value too large for {dtype}"
+        raise ValueError(f"Input {name} contains {cause}")
+    return numbers, low, high
+
+
+def read_weights(weights: Any, rows: int, dtype: np.dtype[Any], name: str) -> Array | None:
+    if weights is None:
+        return None
+    values = plain_array(weights, name)
+    if values.ndim == 0:
+        values = np.broadcast_to(values, rows)
+    if values.shape != (rows,):
+        raise ValueError(f"{name} must have shape ({rows},), one for each row; got {values.shape}")
+    numbers, low, high = read_numbers(values, dtype, name)
+    if low == high == 0:
+        raise ValueError(f"every weight in {name} is zero; at least one must not be")
+    return numbers
