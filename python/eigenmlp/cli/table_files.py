@@ -1,0 +1,60 @@
+"""What `train`, `predict` and `evaluate` share: reading a table, and loading a model."""
+
+import argparse
+import sys
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+    from numpy.typing import NDArray
+
+    from eigenmlp.tabular.estimators import TabularModel
+
+
+def add_table_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", help="a CSV or TSV file, gzipped or not, or a Parquet file")
+    group = parser.add_argument_group("reading the table")
+    group.add_argument(
+        "--decimal",
+        choices=[".", ","],
+        metavar="MARK",
+        help="the decimal mark, . or , where numbers like 1,234 leave it open",
+    )
+    group.add_argument(
+        "--date-order",
+        choices=["dmy", "mdy", "ymd"],
+        help="the order of day, month and year, where dates like 01/02/2024 leave it open",
+    )
+    group.add_argument("--encoding", default="utf-8", help="of the text (default: %(default)s)")
+
+
+def reading_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {"decimal": args.decimal, "date_order": args.date_order, "encoding": args.encoding}
+
+
+def load_model(path: str) -> "TabularModel":
+    from eigenmlp.storage import load
+    from eigenmlp.tabular.estimators import TabularModel
+
+    model = load(path)
+    if not isinstance(model, TabularModel):
+        raise ValueError(
+            f"{path} holds an {type(model).__name__}, which does not read tables. This command "
+            "needs a model from `eigenmlp train`, a TabularClassifier or a TabularRegressor"
+        )
+    return model
+
+
+def rows_with_target(y: "pd.Series[Any]", missing: "NDArray[np.bool_]") -> "NDArray[np.bool_]":
+    """The rows to keep, after saying which ones are left out."""
+    if missing.all():
+        raise ValueError(f"the target column {y.name!r} is empty")
+    if missing.any():
+        first = f"{y.index.name or 'row'} {y.index[int(missing.argmax())]}"
+        say(f"Left out {missing.sum():,} of {len(y):,} rows with no {y.name!r}, from {first}.")
+    return ~missing
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)

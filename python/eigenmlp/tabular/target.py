@@ -1,0 +1,151 @@
+"""The column to predict, as class labels or as numbers."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils.validation import column_or_1d
+
+from eigenmlp.tabular.categories import MISSING, case_matters, key, quantity_text, spellings
+from eigenmlp.tabular.cells import Cells, Floats
+from eigenmlp.tabular.columns import infer_column
+from eigenmlp.tabular.numbers import usual_unit
+from eigenmlp.tabular.spelling import Readings, SpellingJudge
+
+MAX_CLASSES = 1000
+_MAX_NUMBERED_CLASSES = 10
+
+
+def as_series(y: Any, index: pd.Index | None = None) -> "pd.Series[Any]":
+    """`y` as a named Series. An array takes `index`, so that messages can name its rows."""
+    if y is None:
+        raise ValueError("fitting requires y to be passed, but the target y is None")
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if not isinstance(y, pd.Series):
+        y = column_or_1d(y if isinstance(y, list) else np.asarray(y), warn=True)
+        y = pd.Series(y, index if index is not None and len(index) == len(y) else None, y.dtype)
+    if index is not None and len(y) != len(index):
+        raise ValueError(f"X has {len(index)} rows but y has {len(y)}")
+    named: pd.Series[Any] = y.rename("y") if y.name is None else y
+    return named
+
+
+def is_classification(y: "pd.Series[Any]") -> bool:
+    """Whether a target holds labels: text, two values, or a few whole numbers that repeat."""
+    cells = Cells.of(y)
+    column, values = infer_column(cells, "give --task classification")
+    if column.kind != "number":
+        return True
+    numbers = values.first if isinstance(values, Readings) else values
+    numbers = numbers[~np.isnan(numbers)]
+    different = np.unique(numbers)
+    few = len(different) <= min(_MAX_NUMBERED_CLASSES, len(numbers) / 3)
+    return len(different) <= 2 or (few and bool((different == np.round(different)).all()))
+
+
+def read_amounts(y: "pd.Series[Any]", spelling: str = "") -> tuple[Floats, str]:
+    """A regression target, with NaN where it is missing, and the decimal mark that it showed."""
+    cells = Cells.of(y)
+    if cells.is_date or cells.is_nested:
+        raise ValueError(f"the target {cells.name!r} must hold numbers")
+    judge = SpellingJudge(y.attrs)
+    if cells.is_text:
+        text = quantity_text(cells)
+        readings = Readings(cells, text, "number", usual_unit(text.drop_null()[:500]), spelling)
+        if not readings.is_complete:
+            readings.refuse(", which the target of a regression must be")
+        (amounts,) = judge.settle([readings])
+    else:
+        amounts = cells.floats()
+    if len(huge := np.flatnonzero(np.abs(amounts) > 1e150)):
+        raise ValueError(f"{cells.locate(huge[0])} is infinite or too large for a target")
+    return amounts, judge.settled.get(0, "")
+
+
+def read_labels(
+    y: "pd.Series[Any]", known: Sequence[Any] | NDArray[Any] = ()
+) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The sorted classes, and each row's position among them or -1 where it has no label.
+
+    Spellings of one word are one class, which takes the most frequent of them. Whatever a model's
+    `known` classes tell apart stays apart.
+    """
+    cells = Cells.of(y)
+    if not cells.is_text:
+        if cells.is_nested:
+            raise ValueError(f"the target {cells.name!r} holds lists or records")
+        present = ~np.asarray(cells.array.is_null(nan_is_null=True))
+        labels = cells.array.filter(present).to_numpy(zero_copy_only=False)
+        codes = np.full(len(present), -1)
+        classes, codes[present] = np.unique(labels, return_inverse=True)
+        return classes, codes
+
+    texts, positions = spellings(cells)
+    counts = np.bincount(positions)
+    known = [str(label) for label in known]
+    match_case = len(set(map(key, known))) < len(known) or case_matters(texts, counts)
+    keys = _label_keys(texts, match_case, known)
+    usage: dict[str, Counter[str]] = {}
+    for text, label_key, count in zip(texts, keys, counts.tolist(), strict=True):
+        if label_key:
+            usage.setdefault(label_key, Counter())[text] += count
+    chosen = {k: max(used, key=lambda text: (used[text], text)) for k, used in usage.items()}
+    classes = np.array(sorted(chosen.values()), dtype=object)
+    code_of = {text: code for code, text in enumerate(classes)}
+    return classes, np.array([code_of[chosen[k]] if k else -1 for k in keys])[positions]
+
+
+def check_classes(name: str, classes: NDArray[Any], n_rows: int) -> None:
+    """Refuse a target that is no set of classes to tell apart."""
+    if len(classes) < 2:
+        raise ValueError(f"the target {name!r} has one class, {str(classes[0])!r}; it needs two")
+    fractional = classes.dtype.kind == "f" and (classes != np.round(classes)).any()
+    if fractional or (classes.dtype.kind == "f" and np.isinf(classes).any()):
+        raise ValueError(f"the target {name!r} is continuous; use regression")
+    if len(classes) > MAX_CLASSES or len(classes) > max(20, 0.8 * n_rows):
+        raise ValueError(
+            f"the target {name!r} has {len(classes):,} different values in {n_rows:,} rows. "
+            f"Classes must repeat, and the limit is {MAX_CLASSES:,}"
+        )
+
+
+def match_labels(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.intp]:
+    """The position of each label in a model's classes, however it is spelled; -1 for none."""
+    found = np.full(len(labels), -1)
+    for match_case in (False, True):
+        codes = {key(str(label), match_case): code for code, label in enumerate(classes)}
+        for i, label in enumerate(labels):
+            found[i] = codes.get(key(str(label), match_case), found[i])
+    return found
+
+
+def require_all(y: "pd.Series[Any]", missing: NDArray[np.bool_]) -> None:
+    if missing.any():
+        cells = Cells.of(y)
+        raise ValueError(
+            f"{cells.locate(int(missing.argmax()))} is missing or NaN, and a target cannot be. "
+            "Leave out such rows"
+        )
+
+
+def plain_labels(labels: NDArray[Any]) -> NDArray[Any]:
+    """Labels as integers if each is a whole number plainly written, and as text otherwise."""
+    texts = [str(label) for label in labels]
+    if all(re.fullmatch(r"(0|-?[1-9][0-9]{0,17})(\.0+)?", text) for text in texts):
+        return np.array([int(text.partition(".")[0]) for text in texts])
+    return np.array(texts, dtype=object)
+
+
+def _label_keys(texts: list[str], match_case: bool, known: list[str]) -> list[str]:
+    """The key of each spelling, or "" if it marks a missing label."""
+    words = {text.strip() for text in texts if text.strip().lower() not in MISSING}
+    codes = all(re.fullmatch("[A-Z]{2,5}", word) for word in words)
+    if words and codes and not words & {"YES", "NO", "TRUE", "FALSE"}:
+        words.add("NA")  # Among codes like EU and APAC, it is one more.
+    words.update(known)
+    return [key(text, match_case) if text.strip() in words else "" for text in texts]
