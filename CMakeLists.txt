@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.20...4.0)
+project(eigenmlp LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# Eigen 3.3.9 uses std::result_of, which C++20 removed.
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# pybind11 would turn on link-time optimisation, which only slows this build.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+
+include(third_party/eigen/vendor.cmake)
+add_library(eigenmlp_eigen INTERFACE)
+target_include_directories(eigenmlp_eigen SYSTEM INTERFACE "${EIGENMLP_EIGEN_INCLUDE}")
+target_compile_definitions(eigenmlp_eigen INTERFACE EIGEN_MPL2_ONLY)
+target_compile_features(eigenmlp_eigen INTERFACE cxx_std_17)
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+add_subdirectory(cpp/original)
+
+pybind11_add_module(_core cpp/bindings/core.cpp cpp/bindings/cpu.cpp)
+target_link_libraries(_core PRIVATE eigenmlp_original)
+install(TARGETS _core LIBRARY DESTINATION eigenmlp)
+
+add_subdirectory(cpp/engine)

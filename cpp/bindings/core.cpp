@@ -1,0 +1,141 @@
+// eigenmlp._core: the original network and the processor query. Python explains bad input and
+// serialises the calls on one network; the checks here only protect memory.
+#include <pybind11/eigen.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <chrono>
+#include <cmath>
+#include <map>
+#include <sstream>
+#include <stdexcept>
+
+#include "cpu.hpp"
+#include "original/dataset.hpp"
+#include "original/nn.hpp"
+#include "original/printout.hpp"
+
+namespace py = pybind11;
+using namespace py::literals;
+using namespace eigenmlp;
+
+namespace {
+
+using MatrixView = Eigen::Ref<const MatrixXf>;
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+void require(bool condition, const char* message) {
+  if (!condition) throw std::invalid_argument(message);
+}
+
+// A checkpoint that lets Python handle Ctrl-C. Taking the GIL can mean waiting for another thread,
+// so it does that only every 50 ms, and reads the clock only once in a million operations.
+Checkpoint signal_checkpoint() {
+  using Clock = std::chrono::steady_clock;
+  return [work = Index{0}, last = Clock::now()](Index done) mutable {
+    if ((work += done) < 1'000'000) return;
+    work = 0;
+    if (Clock::now() - last < std::chrono::milliseconds(50)) return;
+    py::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    last = Clock::now();
+  };
+}
+
+const std::map<std::string, MatrixXf NN::*> kMatrices = {
+    {"input", &NN::input},   {"y_true", &NN::y_true}, {"W1_T", &NN::W1_T},
+    {"W2_T", &NN::W2_T},     {"B1", &NN::B1},         {"B2", &NN::B2},
+    {"Z1", &NN::Z1},         {"A1", &NN::A1},         {"Z2", &NN::Z2},
+    {"A2", &NN::A2},         {"dJ_dA2", &NN::dJ_dA2}, {"dA2_dZ2", &NN::dA2_dZ2},
+    {"dA1_Z1", &NN::dA1_Z1}, {"dW1", &NN::dW1},       {"dW2", &NN::dW2},
+    {"dB1", &NN::dB1},       {"dB2", &NN::dB2}};
+
+void bind_crand(py::module_& module) {
+  using Words = decltype(CRand::State::words);
+  py::class_<CRand>(module, "CRand")
+      .def(py::init<const std::string&, std::uint32_t>(), "libc"_a, "seed"_a)
+      .def("rand", &CRand::rand)
+      .def("rand_max", &CRand::rand_max)
+      .def("fill", &CRand::fill, "matrix"_a)
+      .def_property(
+          "state", [](const CRand& rng) { return std::pair(rng.state.words, rng.state.oldest); },
+          [](CRand& rng, const std::pair<Words, std::size_t>& state) {
+            require(state.second < state.first.size(), "the position is outside the state");
+            rng.state = {state.first, state.second};
+          });
+  module.def("draw_dataset", &draw_dataset, "input"_a, "rng"_a);
+}
+
+void bind_nn(py::module_& module) {
+  py::class_<NN>(module, "NN")
+      .def(py::init([](MatrixView input, MatrixView y_true, float alph, Index hidden, CRand& rng) {
+             require(input.size() > 0 && y_true.size() > 0 && hidden > 0, "a size is not positive");
+             require(input.cols() == y_true.cols(), "input and y_true differ in columns");
+             return NN(input, y_true, alph, hidden, rng);
+           }),
+           "input"_a, "y_true"_a, "alph"_a, "hidden"_a, "rng"_a)
+      .def_property(
+          "alph", [](const NN& nn) { return nn.alph; },
+          [](NN& nn, float alph) {
+            nn.alph = alph;
+            nn.changed();
+          })
+      .def(
+          "get", [](const NN& nn, const std::string& name) { return nn.*kMatrices.at(name); },
+          "name"_a)
+      .def(
+          "set",
+          [](NN& nn, const std::string& name, MatrixView value) {
+            MatrixXf& matrix = nn.*kMatrices.at(name);
+            require(value.rows() == matrix.rows() && value.cols() == matrix.cols(), "wrong shape");
+            matrix = value;
+            nn.changed();
+          },
+          "name"_a, "value"_a)
+      .def(
+          "forward", [](NN& nn) { return MSE(nn.ForWard(signal_checkpoint()), nn.y_true); },
+          WithoutGil())
+      .def(
+          "backward", [](NN& nn) { return nn.BackWard(signal_checkpoint()); }, WithoutGil())
+      .def(
+          "train",
+          [](NN& nn, Eigen::Ref<Eigen::VectorXf> losses) {
+            const Checkpoint checkpoint = signal_checkpoint();
+            Index epoch = 0;
+            while (epoch < losses.size()) {
+              if (!std::isfinite(losses[epoch++] = nn.BackWard(checkpoint))) break;
+            }
+            return epoch;
+          },
+          "losses"_a, WithoutGil());
+
+  module.def(
+      "predict",
+      [](const MatrixXf& W1_T, const MatrixXf& W2_T, float alph, MatrixView samples) {
+        require(W1_T.cols() == samples.rows() && W2_T.cols() == W1_T.rows(), "shapes do not chain");
+        return predict(W1_T, W2_T, alph, samples, signal_checkpoint());
+      },
+      "W1_T"_a, "W2_T"_a, "alph"_a, "samples"_a, WithoutGil());
+}
+
+py::bytes format_run(const Eigen::VectorXf& losses, const Eigen::VectorXf& predictions,
+                     const Eigen::VectorXf& labels) {
+  require(predictions.size() == labels.size(), "predictions and labels differ in length");
+  std::ostringstream text;
+  text.exceptions(std::ios::badbit);
+  text.imbue(std::locale::classic());
+  print_run(text, losses, predictions, labels);
+  return text.str();
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_core, module) {
+  module.attr("EIGEN_VERSION") = std::to_string(EIGEN_WORLD_VERSION) + "." +
+                                 std::to_string(EIGEN_MAJOR_VERSION) + "." +
+                                 std::to_string(EIGEN_MINOR_VERSION);
+  module.def("cpu_isas", &cpu_isas);
+  module.def("format_run", &format_run, "losses"_a, "predictions"_a, "labels"_a);
+  bind_crand(module);
+  bind_nn(module);
+}
