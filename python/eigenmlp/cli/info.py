@@ -1,0 +1,26 @@
+"""`eigenmlp info`: what is installed, and how it will run on this machine."""
+
+import argparse
+
+from eigenmlp import __version__
+from eigenmlp.cli import Subparsers
+
+
+def register(subparsers: Subparsers) -> None:
+    summary = "show the versions, the instruction set in use and the thread count"
+    subparsers.add_parser("info", help=summary, description=summary).set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    from eigenmlp import _core, engine
+
+    facts = {
+        "eigenmlp": __version__,
+        "Eigen": _core.EIGEN_VERSION,
+        "instruction set": engine.isa(),
+        "this CPU runs": ", ".join(_core.cpu_isas()),
+        "threads": engine.default_threads(),
+    }
+    for name, value in facts.items():
+        print(f"{name + ':':<17}{value}")
+    return 0
