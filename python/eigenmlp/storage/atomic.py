@@ -1,0 +1,38 @@
+"""Replacing a file so that a crash or a full disk leaves the earlier one whole."""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def replace_file(path: str, pieces: Iterable[bytes | memoryview]) -> None:
+    """Write beside `path`, flush to the disk, and rename. Links and permissions are kept."""
+    target = Path(os.path.realpath(path))
+    exists = target.exists()
+    if target.is_dir() or path.endswith(("/", os.sep)):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
+    # A rename would replace a device, a pipe or a read-only file without complaint.
+    if exists and not target.is_file():
+        raise ValueError(f"cannot save to {path}: it is not a regular file")
+    if exists and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
+
+    draft = target.with_name(f".eigenmlp-{secrets.token_hex(8)}.tmp")
+    try:
+        file = draft.open("xb")
+        try:
+            with file:
+                if exists:
+                    shutil.copymode(target, draft)
+                file.writelines(pieces)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None  # name the user's file
