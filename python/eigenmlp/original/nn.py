@@ -65,6 +65,7 @@ class _Parameter(_Matrix):
             if matrix.shape != shape:
                 raise ValueError(f"{self.name} must have shape {shape}, got {matrix.shape}")
             nn._net.set(self.name, matrix)
+            nn._diverged = False
 
 
 class NN:
@@ -113,6 +114,7 @@ class NN:
         except MemoryError:
             raise ValueError(f"{network} does not fit in the memory that is left") from None
         self._description = network
+        self._diverged = False
         self._loss_of_zero = float(np.einsum("ij,ij", y, y, dtype=np.float64)) / N
         # The C++ calls run without the GIL, so threads that share a network take turns.
         self._lock = threading.RLock()
@@ -131,7 +133,7 @@ class NN:
         """The output for the training samples, of shape (n_outputs, n_samples)."""
         with self._lock:
             self._net.forward()
-            return _finite_output(self._net.get("A2"))
+            return self._checked(self._net.get("A2"))
 
     def BackWard(self) -> float:
         """Take one step of gradient descent, and return the loss after it."""
@@ -170,9 +172,17 @@ class NN:
                 f"got {samples.shape}{hint}"
             )
         require_memory(f"the output for {samples.shape[1]:,} samples", len(W2_T) * samples.shape[1])
-        return _finite_output(_core.predict(W1_T, W2_T, alph, samples))
+        return self._checked(_core.predict(W1_T, W2_T, alph, samples))
+
+    def _checked(self, output: Floats) -> Floats:
+        if self._diverged:
+            raise ValueError("this network diverged in training; set new weights or start again")
+        if not np.isfinite(output).all():
+            raise ValueError("the output overflowed float32: the samples or weights are too large")
+        return output
 
     def _report_divergence(self, symptom: str) -> NoReturn:
+        self._diverged = True
         raise ValueError(
             f"training diverged: {symptom}. Start a new network with alph below {self.alph:g}, "
             "or with the data scaled to about [-1, 1]"
@@ -185,7 +195,12 @@ class NN:
         stored = [name for name, kind in vars(NN).items() if type(kind) in (_Matrix, _Parameter)]
         with self._lock:
             matrices = {name: self._net.get(name) for name in stored}
-            return {"version": _PICKLE_VERSION, "alph": self._net.alph, "matrices": matrices}
+            return {
+                "version": _PICKLE_VERSION,
+                "alph": self._net.alph,
+                "diverged": self._diverged,
+                "matrices": matrices,
+            }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["version"] > _PICKLE_VERSION:
@@ -195,6 +210,7 @@ class NN:
         NN.__init__(self, matrices["input"], matrices["y_true"], state["alph"], hidden, rng=1)
         for name, matrix in matrices.items():
             self._net.set(name, matrix)
+        self._diverged = state["diverged"]
 
 
 def _as_targets(y_true: ArrayLike, input_shape: tuple[int, ...]) -> Floats:
@@ -210,11 +226,3 @@ def _as_targets(y_true: ArrayLike, input_shape: tuple[int, ...]) -> Floats:
         f"(n_outputs, {n_samples}), got {y.shape}"
         + (". If the samples are rows, pass the transpose" if as_rows else "")
     )
-
-
-def _finite_output(output: Floats) -> Floats:
-    if not np.isfinite(output).all():
-        raise ValueError(
-            "the output overflowed float32: training diverged, or the samples are too large"
-        )
-    return output
