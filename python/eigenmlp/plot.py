@@ -162,7 +162,11 @@ def _draw_confusion(
         name if len(name) <= _MAX_LABEL_LENGTH else name[: _MAX_LABEL_LENGTH - 1] + "…"
         for name in map(str, index)
     ]
-    text = {"parse_math": False, "usetex": False, "fontsize": min(10, 200 / len(index))}
+    text: dict[str, Any] = {
+        "parse_math": False,
+        "usetex": False,
+        "fontsize": min(10, 200 / len(index)),
+    }
     ax.set_xticks(range(len(index)), names, rotation=45, ha="right", rotation_mode="anchor", **text)
     ax.set_yticks(range(len(index)), names, **text)
     if len(index) <= _MAX_COUNTED_CLASSES:
