@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eigenmlp.cli import scores
+from eigenmlp.cli import Subparsers, scores
 from eigenmlp.cli.table_files import (
     add_table_arguments,
     load_model,
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+def register(subparsers: Subparsers) -> None:
     summary = "score a model on a table that holds the target"
     parser = subparsers.add_parser("evaluate", help=summary, description=summary)
     parser.add_argument("model", help="a model file from `eigenmlp train`")

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from eigenmlp.cli import Subparsers
 from eigenmlp.cli.table_files import add_table_arguments, load_model, reading_options
 
 _BLOCK_OUTPUTS = 2**20  # Numbers held at a time.
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 
 
-def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+def register(subparsers: Subparsers) -> None:
     summary = "write a prediction for each row of a table, as CSV"
     parser = subparsers.add_parser("predict", help=summary, description=summary)
     parser.add_argument("model", help="a model file from `eigenmlp train`")

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eigenmlp.cli import scores
+from eigenmlp.cli import Subparsers, scores
 from eigenmlp.cli.table_files import add_table_arguments, reading_options, rows_with_target, say
+from eigenmlp.plot import check_plot_path, save_training_plot
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 _MAX_LISTED_CLASSES = 10
 
 
-def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+def register(subparsers: Subparsers) -> None:
     summary = "train a model to predict one column of a table from the others"
     parser = subparsers.add_parser("train", help=summary, description=summary)
     add_table_arguments(parser)
@@ -45,6 +46,8 @@ def run(args: argparse.Namespace) -> int:
     if not 0 <= args.seed < 2**32:
         raise ValueError(f"--seed must be from 0 to {2**32 - 1}, got {args.seed}")
     _check_outputs(args)
+    if args.plot:
+        check_plot_path(args.plot)
 
     from eigenmlp.storage import save
     from eigenmlp.tabular import TabularClassifier, TabularRegressor, read_table, target
@@ -75,8 +78,6 @@ def run(args: argparse.Namespace) -> int:
     held = fit_and_test(model, table, y, show_columns)
     classes = model.classes_ if classify else None
     if args.plot:
-        from eigenmlp.plot import save_training_plot
-
         if classes is None:
             save_training_plot(args.plot, model, held.truth, held.outputs, None)
         else:

@@ -22,17 +22,15 @@ _SAMPLE_ROWS = 50_000  # Enough for quantiles and means.
 _BLOCK_INPUTS = 2**18  # Encoded at a time, to stay in cache.
 _SOFT_LIMIT = 3.0
 _FAR = 1e6  # In units of a number's spread.
-_MAX_RAMPS = 16
-_RAMP_BUDGET = 192  # For all numbers together.
+_MAX_RAMPS = 32
+_RAMP_BUDGET = 256  # For all numbers together.
 _ROWS_PER_RAMP = 50
 _MAX_ONE_HOT = 64
 _ONE_HOT_BUDGET = 512
 _MIN_LEVELS_FOR_MEANS = 16
 _MEAN_FOLDS = 10
 _PRIOR_ROWS = 10.0
-_RAMP_GAIN = 1.0
-_HOT_GAIN = 1.0
-_LINEAR_GAIN = 1.0
+_RAMP_GAIN = 0.5
 _DAY = 86_400
 
 _DATE_PARTS = {
@@ -179,12 +177,9 @@ def fit_encoder(
 
 
 def _gains(encoding: NumberEncoding | CategoryEncoding) -> Floats:
+    gains = np.ones(encoding.width)
     if isinstance(encoding, NumberEncoding):
-        gains = np.full(encoding.width, _RAMP_GAIN)
-        gains[0] = _LINEAR_GAIN
-        return gains
-    gains = np.full(encoding.width, _LINEAR_GAIN)
-    gains[: len(encoding.shares)] = _HOT_GAIN
+        gains[1:] = _RAMP_GAIN
     return gains
 
 

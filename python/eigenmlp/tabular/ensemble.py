@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from eigenmlp.engine.dispatch import count_threads
 from eigenmlp.estimators import MLPClassifier, MLPRegressor
 from eigenmlp.tabular.cells import Floats
 from eigenmlp.tabular.encoding import Inputs
@@ -20,25 +21,35 @@ _MAX_VALIDATION_ROWS = 10_000
 
 
 def n_members(n_rows: int) -> int:
-    return 6 if n_rows < 20_000 else 2
+    """Averaging helps most where rows are few, and costs least there."""
+    return 10 if n_rows < 10_000 else 4 if n_rows < 80_000 else 2
 
 
-def settings(n_rows: int, classify: bool) -> dict[str, Any]:
+def member_settings(n_rows: int, epochs: int | None = None) -> dict[str, Any]:
     """The parameters of a member for this many training rows."""
+    epochs = epochs or int(np.clip(80 * np.sqrt(5000 / n_rows), 10, 80))
+    batch = int(np.clip(n_rows // 16, 16, 256))
+    steps = epochs * n_rows / batch
     return {
-        "hidden_layer_sizes": (128, 128),
-        "batch_size": int(np.clip(n_rows // 16, 16, 256)),
-        "max_iter": 40,
+        "hidden_layer_sizes": (64, 64) if n_rows < 10_000 else (128, 128),
+        "batch_size": batch,
+        "max_iter": epochs,
         "learning_rate": "cosine",
-        "learning_rate_init": 3e-3,
+        "learning_rate_init": 4e-3,
         "beta_2": 0.95,
         "alpha": 0.0,
-        "weight_decay": 0.02,
+        "weight_decay": min(700 / steps, 2.0),  # The same total decay for any length of run.
         "early_stopping": True,
         "scoring": "loss",
-        "n_iter_no_change": 40,
+        "n_iter_no_change": max(30, epochs // 3),
         "tol": 0.0,
     }
+
+
+def scout_settings(n_rows: int, member_epochs: int) -> dict[str, Any]:
+    """A small and short run, only to see which columns matter."""
+    settings = member_settings(n_rows, max(1, member_epochs // 3))
+    return settings | {"hidden_layer_sizes": (64, 64)}
 
 
 def split_rows(
@@ -74,7 +85,10 @@ def train_members(
     """Train each member with its own fold held out, to keep its best epoch."""
     weighted = np.arange(len(y)) if sample_weight is None else np.flatnonzero(sample_weight)
     splits = split_rows(y[weighted], max(5, len(members)), rng, _MAX_VALIDATION_ROWS)
-    n_threads = joblib.effective_n_jobs(-1 if n_jobs is None else n_jobs)
+    n_threads = count_threads(n_jobs)
+    # A cluster has its own number of workers, whatever the cores here.
+    backend, _ = joblib.parallel.get_active_backend(prefer="threads")
+    n_workers = n_threads if getattr(backend, "uses_threads", False) else n_jobs or -1
     total = sum(member.max_iter for member in members)
     with tqdm(
         total=total, unit="epoch", leave=False, disable=None if progress_bar else True
@@ -82,18 +96,19 @@ def train_members(
         watcher = _Watcher(bar)
         tasks = []
         for member, (training, validation) in zip(members, splits, strict=False):
-            member.set_params(callback=watcher, n_jobs=max(1, n_threads // len(members)))
+            member.callback, member.n_jobs = watcher, max(1, n_threads // len(members))
+            member.batch_size = min(int(member.batch_size), len(training))
             rows = weighted[training], weighted[validation]
             tasks.append(joblib.delayed(_train)(member, inputs, y, sample_weight, *rows))
         try:
-            return list(joblib.Parallel(n_threads, prefer="threads")(tasks))
+            return list(joblib.Parallel(n_workers, prefer="threads")(tasks))
         finally:
             watcher.stopped = True  # After Ctrl-C or an error, the other threads end too.
 
 
 def _train(member: Network, *data: Any) -> Network:
     member._fit_rows(*data)
-    member.set_params(callback=None, n_jobs=None)
+    member.callback = member.n_jobs = None
     return member
 
 

@@ -1,6 +1,7 @@
 """TabularClassifier and TabularRegressor."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 
@@ -13,7 +14,7 @@ from sklearn.utils import Tags, check_array, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from eigenmlp.estimators import MLPClassifier, MLPRegressor
-from eigenmlp.tabular import ensemble, target
+from eigenmlp.tabular import ensemble, relevance, target
 from eigenmlp.tabular.cells import Cells, Floats, as_frame, find_columns, name_key
 from eigenmlp.tabular.columns import Column, Values, infer_columns, read_columns
 from eigenmlp.tabular.encoding import Inputs, Rows, fit_encoder
@@ -119,19 +120,31 @@ class TabularModel(BaseEstimator):  # type: ignore[misc]
         for name in ("n_estimators", "max_iter"):
             if getattr(self, name) is not None:
                 check_scalar(getattr(self, name), name, Integral, min_val=1)
+        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
+            raise ValueError(f"n_jobs must be None or an integer other than 0, got {self.n_jobs!r}")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         y, signals, scaling = self._prepare_target(goal.values[rows])
         used = [table.columns[i] for i in _used(table.columns)]
         encoder, inputs = fit_encoder(used, [v[rows] for v in table.values], signals, rng)
-        members = ensemble.train_members(
-            self._members(len(y), rng),
-            inputs,
-            y,
-            None if weights is None else weights[rows],
-            rng,
-            self.n_jobs,
-            self.progress_bar,
-        )
+        weights = None if weights is None else weights[rows]
+
+        def train(n_networks: int, settings: dict[str, Any]) -> list[ensemble.Network]:
+            seeds = rng.integers(2**31, size=n_networks).tolist()
+            networks = [self._network(random_state=seed, **settings) for seed in seeds]
+            return ensemble.train_members(
+                networks, inputs, y, weights, rng, self.n_jobs, self.progress_bar
+            )
+
+        settings = ensemble.member_settings(len(y), self.max_iter)
+        if self.hidden_layer_sizes is not None:
+            settings["hidden_layer_sizes"] = self.hidden_layer_sizes
+        widths = [encoding.width for encoding in encoder.encodings]
+        if 1 < len(widths) <= relevance.MAX_COLUMNS:
+            scouts = train(2, ensemble.scout_settings(len(y), settings["max_iter"]))
+            gains = relevance.column_gains(scouts, inputs, widths, rng)
+            inputs *= gains
+            encoder = replace(encoder, gain=encoder.gain * gains)
+        members = train(self.n_estimators or ensemble.n_members(len(y)), settings)
 
         # Only now, so that a fit that fails leaves the earlier model whole.
         vars(self).update(goal.attributes | scaling)
@@ -171,14 +184,6 @@ class TabularModel(BaseEstimator):  # type: ignore[misc]
                     )
                 positions.add(int(feature))
         return positions
-
-    def _members(self, n_rows: int, rng: np.random.Generator) -> list[ensemble.Network]:
-        settings = ensemble.settings(n_rows, self._network is MLPClassifier)
-        for name in ("hidden_layer_sizes", "max_iter"):
-            if getattr(self, name) is not None:
-                settings[name] = getattr(self, name)
-        seeds = rng.integers(2**31, size=self.n_estimators or ensemble.n_members(n_rows))
-        return [self._network(random_state=int(seed), **settings) for seed in seeds]
 
     def predict_blocks(self, blocks: Iterable[Any]) -> Iterator[Floats]:
         """For each block of rows of one table, the class probabilities or predicted values.

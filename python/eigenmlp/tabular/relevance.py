@@ -1,0 +1,48 @@
+"""Turning down the inputs of columns that seem not to matter.
+
+A network spreads its attention over all inputs and overfits the useless ones, where a tree would
+ignore them. So two small scout networks train first, and each column is scaled by how much both
+scouts' outputs move without it. What they learned of noise differs, and cancels in the product.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from eigenmlp.estimators import MLPClassifier
+from eigenmlp.tabular.encoding import Inputs
+from eigenmlp.tabular.ensemble import Network
+
+MAX_COLUMNS = 1000  # The cost grows with the square of this.
+_PROBE_ROWS = 500
+_PROBE_PRODUCTS = 2e7  # Of columns, inputs and rows: fewer rows are probed in a wide table.
+_POWER = 0.7
+_LEAST_GAIN, _MOST_GAIN = 0.15, 1.5
+
+
+def column_gains(
+    scouts: Sequence[Network], inputs: Inputs, widths: list[int], rng: np.random.Generator
+) -> Inputs:
+    """A factor for each input. Column i has the next `widths[i]` inputs, whose mean is zero."""
+    n_rows = int(np.clip(_PROBE_PRODUCTS / len(widths) / sum(widths), 50, _PROBE_ROWS))
+    probe = inputs[rng.choice(len(inputs), min(n_rows, len(inputs)), replace=False)]
+
+    def outputs() -> Inputs:
+        return np.array(
+            [
+                (s.predict_proba if isinstance(s, MLPClassifier) else s.predict)(probe)
+                for s in scouts
+            ]
+        )
+
+    whole = outputs()
+    effects = np.zeros(len(widths))
+    for i, end in enumerate(np.cumsum(widths)):
+        column = probe[:, end - widths[i] : end]
+        kept, column[:] = column.copy(), 0
+        first, second = outputs() - whole
+        effects[i] = np.sqrt(max(0.0, np.mean(first * second, dtype=np.float64)))
+        column[:] = kept
+    shares = effects / effects.max() if effects.any() else effects + 1
+    gains = np.maximum(_MOST_GAIN * shares**_POWER, _LEAST_GAIN)
+    return np.repeat(gains, widths).astype(np.float32)

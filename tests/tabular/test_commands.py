@@ -1,0 +1,210 @@
+"""`eigenmlp train`, `predict` and `evaluate`, as a user runs them."""
+
+import csv
+import io
+import json
+import re
+import shutil
+from collections import namedtuple
+
+import eigenmlp as em
+import numpy as np
+import pandas as pd
+import pytest
+from eigenmlp.cli import main
+from eigenmlp.tabular import holdout, reading
+from sklearn import metrics
+
+Result = namedtuple("Result", "code out err")
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *args: Result(main(list(map(str, args))), *capsys.readouterr())
+
+
+@pytest.fixture
+def train(run):
+    def train(table, *options, target="left"):
+        return run("train", table, "--target", target, "--model", "m.safetensors", *options)
+
+    return train
+
+
+@pytest.fixture(scope="module")
+def model(files, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "clean.safetensors"
+    assert main(["train", str(files / "clean.csv"), "--target", "left", "--model", str(path)]) == 0
+    return path
+
+
+@pytest.mark.parametrize(
+    "name", ["clean", "excel-europe", "title-and-blank-rows", "typed-by-hand", "thousands"]
+)
+def test_every_spelling_gives_the_clean_predictions(name, files, model, run, train):
+    clean, table = files / "clean.csv", files / f"{name}.csv"
+    expected = run("predict", model, clean)
+    assert expected.out.startswith("prediction,probability_no,probability_yes\n")
+    assert run("predict", model, table) == expected
+    assert run("evaluate", model, table) == run("evaluate", model, clean)
+    assert "2 classes" in train(table).err
+    assert run("predict", "m.safetensors", table) == expected
+    assert run("predict", "m.safetensors", clean) == expected
+
+
+def test_missing_markers_are_gaps_in_a_number(files, train, meaning):
+    assert re.search(r"income +number", train(files / "missing-markers.csv").err)
+    assert meaning(files / "missing-markers.csv")["income"][2].count(-1e9) == 4
+
+
+def test_one_bad_cell_is_named_and_the_model_is_kept(files, model, run, train, tmp_path):
+    kept = shutil.copy(model, tmp_path / "m.safetensors")
+    bad = files / "one-bad-cell.csv"
+    for result in (train(bad), run("predict", model, bad), run("evaluate", model, bad)):
+        assert (result.code != 0, result.out) == (True, "")
+        assert "line 12, column 'income': 'about 4000' is not a number" in result.err
+    assert kept.read_bytes() == model.read_bytes()
+
+
+def test_a_byte_order_mark_does_not_hide_a_first_target(files, write, model, run, train):
+    table = pd.read_csv(files / "clean.csv").iloc[:, ::-1]
+    path = write(table.to_csv(index=False).encode("utf-8-sig"))
+    assert train(path).code == 0
+    assert run("predict", "m.safetensors", path) == run("predict", model, path)
+
+
+def test_train_says_what_became_of_every_column_and_row(files, write, train):
+    table = pd.read_csv(files / "clean.csv").assign(
+        seen=pd.date_range("2024-01-01", periods=120, freq="7h"),
+        remark=[f"called, {i} times" for i in range(120)],
+    )
+    table.loc[[3, 9], "left"] = None
+    result = train(write(table.to_csv()), "--ignore", "CITY", "--categorical", "visits")
+    for said in (
+        "Left out 2 of 120 rows with no 'left', from line 5",
+        "seen +date",
+        "remark +left out: .*free text",
+        "Unnamed: 0 +left out: it numbers the rows",
+        "city +left out: --ignore",
+        "visits +category",
+        "trained on 118 of 118 rows",
+    ):
+        assert re.search(said, result.err)
+    assert re.fullmatch(
+        r"Held-out score, 2\d rows: +accuracy .*\nBaseline, always .*\n", result.out
+    )
+
+
+def test_held_out_rows_take_no_part_in_the_tested_fit(monkeypatch):
+    monkeypatch.setattr(holdout, "_MAX_HELD_ROWS", 10)
+    X, y = pd.DataFrame({"a": np.arange(400.0)}), pd.Series(np.arange(400.0) ** 2)
+    model = em.TabularRegressor(n_estimators=1, max_iter=1, random_state=0)
+    held = holdout.fit_and_test(model, X, y, lambda columns: None)
+    rest = ~y.isin(held.truth)
+    assert (len(held.truth), held.refitted) == (10, False)
+    model.fit(X[rest], y[rest])
+    np.testing.assert_array_equal(held.outputs, model.predict(X[~rest]))
+
+
+def test_the_seed_and_the_task_can_be_chosen(files, model, run, train, write):
+    clean = files / "clean.csv"
+    train(clean, "--seed", 1)
+    assert run("predict", "m.safetensors", clean) != run("predict", model, clean)
+    table = write("x,grade\n" + "".join(f"{i},{i // 10 * 5}.0\n" for i in range(30)))
+    assert "3 classes" in train(table, target="grade").err
+    assert em.load("m.safetensors").classes_.tolist() == [0, 5, 10]
+    assert "RMSE" in train(table, "--task", "regression", target="grade").out
+    assert "RMSE" in train(clean, target="visits").out
+    assert "accuracy" in train(clean, "--task", "classification", target="visits").out
+
+
+@pytest.mark.parametrize("target", ["left", "income"])
+def test_plot(target, files, train, tmp_path):
+    pytest.importorskip("matplotlib")
+    assert train(files / "clean.csv", "--plot", "fit.png", target=target).code == 0
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_predict_streams_the_rows_in_order(files, model, run, monkeypatch):
+    monkeypatch.setattr(reading, "_BLOCK_BYTES", 256)
+    written = pd.read_csv(io.StringIO(run("predict", model, files / "excel-europe.csv").out))
+    table, loaded = pd.read_csv(files / "clean.csv"), em.load(model)
+    assert written["prediction"].tolist() == loaded.predict(table).tolist()
+    np.testing.assert_allclose(written.iloc[:, 1:], loaded.predict_proba(table), rtol=1e-5)
+
+
+def test_labels_stay_text_in_a_spreadsheet(write, run, train):
+    labels = ["=1+1", "@SUM(A1)", "+a", "-b", 'say "x", y', "a;=2", "-1"]
+    table = write(pd.DataFrame({"x": [*"abcdefg"] * 20, "left": labels * 20}).to_csv(index=False))
+    train(table)
+    out = run("predict", "m.safetensors", table).out
+    header, *rows = csv.reader(io.StringIO(out))
+    assert [row[0] for row in rows[:7]] == [f"'{label}" for label in labels[:4]] + labels[4:]
+    assert header[1:] == [f"probability_{label}" for label in sorted(labels)]
+    assert '\n"a;=2",' in out
+
+
+def test_evaluate_classes(files, model, run, write):
+    table = pd.read_csv(files / "clean.csv")
+    y, loaded = table["left"], em.load(model)
+    found = json.loads(run("evaluate", model, files / "clean.csv", "--json").out)
+    assert found["accuracy"] == metrics.accuracy_score(y, loaded.predict(table)) > 0.7
+    assert found["log_loss"] == pytest.approx(metrics.log_loss(y, loaded.predict_proba(table)))
+    assert found["confusion_matrix"] == metrics.confusion_matrix(y, loaded.predict(table)).tolist()
+    assert f"accuracy {found['accuracy']:.1%}" in run("evaluate", model, files / "clean.csv").out
+
+    table["gone"] = ["unsure", None, *table.pop("left")[2:].str.upper()]
+    result = run("evaluate", model, write(table.to_csv()), "--target", "gone", "--json")
+    assert "never saw: 'unsure'" in result.err
+    assert json.loads(result.out)["rows"] == 119
+    assert json.loads(result.out)["correct"] == (loaded.predict(table) == y)[2:].sum()
+
+
+def test_evaluate_amounts(files, run, train):
+    train(files / "thousands.csv", target="income")
+    found = json.loads(run("evaluate", "m.safetensors", files / "excel-europe.csv", "--json").out)
+    y = pd.read_csv(files / "clean.csv")["income"]
+    predicted = pd.read_csv(io.StringIO(run("predict", "m.safetensors", files / "clean.csv").out))
+    assert found == {
+        "task": "regression",
+        "rows": 120,
+        "rmse": pytest.approx(metrics.root_mean_squared_error(y, predicted)),
+        "mae": pytest.approx(metrics.mean_absolute_error(y, predicted)),
+        "r2": pytest.approx(metrics.r2_score(y, predicted)),
+    }
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train t.csv --target lefd --model m", "no column 'lefd'. Did you mean 'left'?"),
+        ("train t.csv --target left --model m --ignore cty", "Did you mean 'city'?"),
+        ("train t.csv --target left --model t.csv", "would overwrite the table"),
+        ("train t.csv --target left --model m.png --plot m.png", "would overwrite the model"),
+        ("train t.csv --target left --model none/m", "folder none is missing"),
+        ("train t.csv --target left --model m --seed -1", "--seed"),
+        (
+            "train t.csv --target left --model m --task regression",
+            "'yes' (the first of 120) is not",
+        ),
+        ("train t.csv --target joined --model m", "Classes must repeat"),
+        ("train none.csv --target left --model m", "none.csv"),
+        ("train few.csv --target city --model m", "at least 10 rows"),
+        ("predict model few.csv", "no column 'income'"),
+        ("predict network t.csv", "does not read tables"),
+        ("predict t.csv model", "t.csv"),
+        ("evaluate model few.csv", "no column 'left'"),
+        ("evaluate model t.csv --target visits", "Its classes are 'no', 'yes'"),
+    ],
+)
+def test_a_mistake_gets_one_message(command, message, clean, model, write, run, tmp_path):
+    table = write(clean, "t.csv")
+    write("city,joined,visits\nLyon,2024-01-01,3\n", "few.csv")
+    shutil.copy(model, "model")
+    em.save(em.load(model).estimators_[0], "network")
+    result = run(*command.split())
+    assert (result.code != 0, result.out, result.err.count("\n")) == (True, "", 1)
+    assert message in result.err
+    assert table.read_text(encoding="utf-8") == clean
+    assert not (tmp_path / "m").exists()
