@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from eigenmlp.engine.training import MAX_ROWS, STREAM_SIZE, Optimizer
+from eigenmlp.engine.stream import STREAM_SIZE
+from eigenmlp.engine.training import MAX_ROWS, Optimizer
 from eigenmlp.estimators import MLPClassifier, MLPRegressor
 from eigenmlp.estimators.parameters import check_parameters
 from eigenmlp.estimators.rows import RowHistory
@@ -14,7 +15,7 @@ Test = Callable[[Any], object]
 
 
 def _is_count(value: Any, limit: int = 2**63 - 1) -> bool:
-    return isinstance(value, int | np.integer) and 0 <= value <= limit
+    return isinstance(value, int | np.integer) and 0 <= int(value) <= limit
 
 
 def _is_number(value: Any) -> bool:
@@ -122,8 +123,6 @@ def check_network(model: MLPClassifier | MLPRegressor, attributes: dict[str, Any
             raise ValueError(f"the model's {name} is not what a fit leaves")
 
     network = model._network()  # checks that the shapes chain
-    if len(network.coefs) != len(network.intercepts):
-        raise ValueError("coefs_ and intercepts_ differ in length")
     if not all(np.isfinite(array).all() for array in (*network.coefs, *network.intercepts)):
         raise ValueError("the model's weights hold NaN or infinity")
     if "feature_names_in_" in attributes and len(model.feature_names_in_) != model.n_features_in_:

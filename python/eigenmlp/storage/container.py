@@ -6,6 +6,7 @@ import os
 import re
 from typing import Any, BinaryIO
 
+import numpy as np
 import safetensors.numpy
 
 from eigenmlp import __version__
@@ -26,10 +27,16 @@ def _checksum(head: bytes, data: memoryview) -> str:
     return digest.hexdigest()
 
 
+def _require_memory(size: int) -> None:
+    """Raise MemoryError here, since safetensors panics or aborts when it cannot allocate."""
+    np.empty(size, np.uint8)  # never touched, so it costs no time
+
+
 def write_container(path: str, description: Any, tensors: dict[str, Array]) -> None:
     """`description` is a JSON value, and the tensors are in C order."""
     data_size = sum(tensor.nbytes for tensor in tensors.values())
     _check_size("the model", 0, data_size)
+    _require_memory(2 * data_size)
     plain = memoryview(safetensors.numpy.save(tensors))
     start = _PREFIX + int.from_bytes(plain[:_PREFIX], "little")
     # The library would write the metadata in a random order, and one model should give one file.
@@ -58,6 +65,7 @@ def read_container(path: str) -> tuple[Any, dict[str, Array]]:
     head = content[:start].replace(claimed.encode(errors="replace"), _BLANK.encode(), 1)
     if _checksum(head, memoryview(content)[start:]) != claimed:
         raise ValueError(f"{path} is damaged or was altered: its checksum does not match")
+    _require_memory(len(content))
     try:
         return json.loads(metadata["model"]), safetensors.numpy.load(content)
     except (safetensors.SafetensorError, KeyError, RecursionError, TypeError, ValueError) as error:
