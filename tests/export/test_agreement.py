@@ -88,7 +88,7 @@ def test_replaced_weights_and_another_precision(exported, fitted, assert_agrees)
     ],
     ids=lambda labels: str(labels.dtype),
 )
-def test_labels_keep_their_values(exported, assert_agrees, labels):
+def test_labels_keep_their_values(exported, labels):
     X = np.eye(len(labels))
     model = em.MLPClassifier((), solver="lbfgs", random_state=0).fit(X, labels)
     assert exported(model).predict(X).tolist() == labels.tolist()

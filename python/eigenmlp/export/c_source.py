@@ -65,10 +65,10 @@ class _Source:
         self.fields |= {"activation": self.activation, "link": self.network.link}
 
     def assemble(self) -> str:
-        task = self.predictor.task
-        calls = [task if task in ("regression", "multilabel") else "labels"]
+        task: str = self.predictor.task
+        calls: list[str] = [task if task in ("regression", "multilabel") else "labels"]
         calls += ["probabilities"] * (task != "regression")
-        link = task
+        link: str = task
         if task in ("regression", "multilabel"):
             link = "identity" if self.network.link == "identity" else "each"
         functions = _NEEDS[self.activation] + _NEEDS[self.network.link] * (task != "one_class")

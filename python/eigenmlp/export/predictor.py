@@ -61,11 +61,11 @@ def read_predictor(model: Any, dtype: Any) -> Predictor:
         raise ValueError(f"dtype must be float32 or float64; got {dtype}")
     with np.errstate(over="ignore"):
         coefs, intercepts = ([np.asarray(a, dtype) for a in arrays] for arrays in network[:2])
-        slope = float(dtype.type(network.slope))
+        slope = np.asarray(network.slope, dtype)
     if not all(np.isfinite(values).all() for values in (*coefs, *intercepts, slope)):
         raise ValueError(f"the model's weights hold NaN, infinity or a value too large for {dtype}")
     return Predictor(
-        network._replace(coefs=coefs, intercepts=intercepts, slope=slope),
+        network._replace(coefs=coefs, intercepts=intercepts, slope=float(slope)),
         _task(model),
         np.asarray(getattr(model, "classes_", ())),
         list(getattr(model, "feature_names_in_", ())),
