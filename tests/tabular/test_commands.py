@@ -100,7 +100,7 @@ def test_held_out_rows_take_no_part_in_the_tested_fit(monkeypatch):
     monkeypatch.setattr(holdout, "_MAX_HELD_ROWS", 10)
     X, y = pd.DataFrame({"a": np.arange(400.0)}), pd.Series(np.arange(400.0) ** 2)
     model = em.TabularRegressor(n_estimators=1, max_iter=1, random_state=0)
-    held = holdout.fit_and_test(model, X, y, lambda columns: None)
+    held = holdout.Trial(model, X, y).run()
     rest = ~y.isin(held.truth)
     assert (len(held.truth), held.refitted) == (10, False)
     model.fit(X[rest], y[rest])

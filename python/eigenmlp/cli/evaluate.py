@@ -13,6 +13,7 @@ from eigenmlp.cli.table_files import (
     reading_options,
     rows_with_target,
     say,
+    show,
 )
 
 if TYPE_CHECKING:
@@ -45,9 +46,9 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps({"task": "classification" if classify else "regression", **result}))
     else:
-        print(f"{result['rows']:,} rows: {scores.headline(result)}")
+        show(f"{result['rows']:,} rows: {scores.headline(result)}")
         if classify:
-            print(f"\n{scores.class_table(result)}")
+            show(f"\n{scores.class_table(result)}")
     return 0
 
 

@@ -58,3 +58,9 @@ def rows_with_target(y: "pd.Series[Any]", missing: "NDArray[np.bool_]") -> "NDAr
 
 def say(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def show(result: str) -> None:
+    """Print a result, with escapes for the characters of a label that the output cannot hold."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(result.encode(encoding, "backslashreplace").decode(encoding))

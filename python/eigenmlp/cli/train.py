@@ -8,14 +8,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eigenmlp.cli import Subparsers, scores
-from eigenmlp.cli.table_files import add_table_arguments, reading_options, rows_with_target, say
+from eigenmlp.cli.table_files import (
+    add_table_arguments,
+    reading_options,
+    rows_with_target,
+    say,
+    show,
+)
 from eigenmlp.plot import check_plot_path, save_training_plot
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from eigenmlp.tabular.columns import Column
-    from eigenmlp.tabular.holdout import HeldOut
+    from eigenmlp.tabular.holdout import HeldOut, Trial
 
 _MAX_LISTED_CLASSES = 10
 
@@ -50,9 +55,28 @@ def run(args: argparse.Namespace) -> int:
         check_plot_path(args.plot)
 
     from eigenmlp.storage import save
+
+    trial = _read(args)
+    model, held = trial.model, trial.run()
+    classes = getattr(model, "classes_", None)
+    if args.plot:
+        truth, predicted = held.truth, held.outputs
+        if classes is not None:
+            truth, predicted = classes[truth], classes[predicted.argmax(axis=1)]
+        save_training_plot(args.plot, model, truth, predicted, classes)
+    save(model.set_params(progress_bar=False), args.model)
+    n_rows = len(held.truth) + len(held.training_truth)
+    n_learned = n_rows if held.refitted else len(held.training_truth)
+    say(f"Saved {args.model}, trained on {n_learned:,} of {n_rows:,} rows.")
+    show(_report(held, None if classes is None else classes.tolist()))
+    return 0
+
+
+def _read(args: argparse.Namespace) -> "Trial":
+    """Read the table, and say what became of each column."""
     from eigenmlp.tabular import TabularClassifier, TabularRegressor, read_table, target
     from eigenmlp.tabular.cells import find_columns
-    from eigenmlp.tabular.holdout import fit_and_test
+    from eigenmlp.tabular.holdout import Trial
 
     table = read_table(args.table, **reading_options(args))
     names = list(table.columns)
@@ -63,31 +87,18 @@ def run(args: argparse.Namespace) -> int:
     table = table.drop(columns=[target_name, *ignored])
     if table.columns.empty:
         raise ValueError(f"{args.table} has no column to learn from besides {target_name!r}")
-
-    def show_columns(columns: "list[Column]") -> None:
-        say(f"Read {len(y):,} rows from {args.table}.")
-        lines = [(column.name, column.describe()) for column in columns]
-        lines += [(name, "left out: --ignore") for name in ignored]
-        lines += [(target_name, f"target: {_describe_target(y, classify)}")]
-        width = max(len(scores.printable(name)) for name, _ in lines)
-        say("\n".join(f"  {scores.printable(name):{width}}  {text}" for name, text in lines))
-
     model = (TabularClassifier if classify else TabularRegressor)(
         categorical_features=args.categorical or None, random_state=args.seed, progress_bar=True
     )
-    held = fit_and_test(model, table, y, show_columns)
-    classes = model.classes_ if classify else None
-    if args.plot:
-        if classes is None:
-            save_training_plot(args.plot, model, held.truth, held.outputs, None)
-        else:
-            predicted = classes[held.outputs.argmax(axis=1)]
-            save_training_plot(args.plot, model, classes[held.truth], predicted, classes)
-    save(model.set_params(progress_bar=False), args.model)
-    n_learned = len(y) if held.refitted else len(held.training_truth)
-    say(f"Saved {args.model}, trained on {n_learned:,} of {len(y):,} rows.")
-    print(_report(held, None if classes is None else classes.tolist()))
-    return 0
+    trial = Trial(model, table, y)
+
+    lines = [(column.name, column.describe()) for column in trial.table.columns]
+    lines += [(name, "left out: --ignore") for name in ignored]
+    lines += [(target_name, f"target: {_describe_target(y, classify)}")]
+    width = max(len(scores.printable(name)) for name, _ in lines)
+    say(f"Read {len(y):,} rows from {args.table}.")
+    say("\n".join(f"  {scores.printable(name):{width}}  {text}" for name, text in lines))
+    return trial
 
 
 def _check_outputs(args: argparse.Namespace) -> None:

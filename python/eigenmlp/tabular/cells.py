@@ -76,7 +76,7 @@ def as_frame(X: Any) -> pd.DataFrame:
         if isinstance(X, list | tuple):  # NumPy would turn the numbers of mixed rows into text.
             X = np.array(X, dtype=object)
         elif np.ma.isMaskedArray(X):
-            X = np.where(np.ma.getmaskarray(X), None, X.data.astype(object))
+            X = np.array(X.tolist(), dtype=object)  # With None for a masked cell.
         frame = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False)
     if 0 in frame.shape:
         raise ValueError(f"the table is empty: {len(frame)} rows by {frame.shape[1]} columns")

@@ -3,6 +3,8 @@
 A number becomes its robustly scaled value and a few ramps, each rising from 0 to 1 between two
 quantiles, so that a network can bend sharply where the data lies (Gorishniy et al., 2022). A date
 is several numbers. A category is one-hot; where there are many, the mean target of each is added.
+
+Saved models depend on what each `write` computes, so that must not change.
 """
 
 from collections.abc import Sequence
@@ -90,7 +92,7 @@ class CategoryEncoding:
 
     @property
     def width(self) -> int:
-        return len(self.shares) + self.means.shape[1]
+        return len(self.shares) + len(self.means.T)
 
     def write(self, codes: Values, out: Inputs) -> None:
         """Fill `out`, of shape (width, rows)."""
@@ -225,4 +227,5 @@ def _level_means(codes: Values, signals: Floats, n_levels: int) -> Floats:
     counts = np.bincount(codes, minlength=n_levels + 1)
     centered = signals - signals.mean(axis=0) if len(signals) else signals
     sums = np.column_stack([np.bincount(codes, s, minlength=n_levels + 1) for s in centered.T])
-    return sums / (counts[:, None] + _PRIOR_ROWS)
+    means: Floats = sums / (counts[:, None] + _PRIOR_ROWS)
+    return means

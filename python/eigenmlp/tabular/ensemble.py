@@ -109,6 +109,7 @@ def train_members(
 def _train(member: Network, *data: Any) -> Network:
     member._fit_rows(*data)
     member.callback = member.n_jobs = None
+    member._optimizer = None  # Twice the size of the weights, and a member never trains on.
     return member
 
 

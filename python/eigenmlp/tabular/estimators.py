@@ -147,10 +147,10 @@ class TabularModel(BaseEstimator):  # type: ignore[misc]
         members = train(self.n_estimators or ensemble.n_members(len(y)), settings)
 
         # Only now, so that a fit that fails leaves the earlier model whole.
-        vars(self).update(goal.attributes | scaling)
+        self.__dict__.update(goal.attributes | scaling)
         self.columns_, self.encoder_, self.estimators_ = table.columns, encoder, members
         self.n_features_in_ = len(table.columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if table.has_names:
             self.feature_names_in_ = np.array([c.name for c in table.columns], dtype=object)
         return self

@@ -1,14 +1,13 @@
 """Fitting a model together with an honest test of it."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from eigenmlp.tabular.cells import Floats, as_frame
-from eigenmlp.tabular.columns import Column
 from eigenmlp.tabular.ensemble import split_rows
 from eigenmlp.tabular.estimators import TabularModel
 
@@ -26,22 +25,25 @@ class HeldOut(NamedTuple):
     refitted: bool
 
 
-def fit_and_test(
-    model: TabularModel,
-    X: pd.DataFrame,
-    y: "pd.Series[Any]",
-    show_columns: Callable[[list[Column]], None],
-) -> HeldOut:
-    """Test `model` on up to a fifth of the rows, which that fit never sees; then fit it to all."""
-    if len(X) < MIN_ROWS:
-        raise ValueError(f"training needs at least {MIN_ROWS} rows, and there are {len(X)}")
-    goal, table = model._read_target(y), model._read(as_frame(X))
-    show_columns(table.columns)
-    rng = np.random.default_rng(model.random_state)
-    training, held = next(split_rows(goal.values, 5, rng, _MAX_HELD_ROWS))
-    model._learn(table, goal, None, training)
-    outputs = model._mean_output([values[held] for values in table.values])
-    refit = len(held) > _SPARE_SHARE * len(X)
-    if refit:
-        model._learn(table, goal, None, slice(None))
-    return HeldOut(goal.values[held], outputs, goal.values[training], refit)
+class Trial:
+    """A table read for `model`. It keeps no reference to the cells, which can then be freed."""
+
+    def __init__(self, model: TabularModel, X: pd.DataFrame, y: "pd.Series[Any]") -> None:
+        if len(X) < MIN_ROWS:
+            raise ValueError(f"training needs at least {MIN_ROWS} rows, and there are {len(X)}")
+        self.model = model
+        self.goal = model._read_target(y)
+        self.table = model._read(as_frame(X))
+
+    def run(self) -> HeldOut:
+        """Test the model on up to a fifth of the rows, unseen by that fit; then fit it to all."""
+        model, table, y = self.model, self.table, self.goal.values
+        pa.default_memory_pool().release_unused()
+        rng = np.random.default_rng(model.random_state)
+        training, held = next(split_rows(y, 5, rng, _MAX_HELD_ROWS))
+        model._learn(table, self.goal, None, training)
+        outputs = model._mean_output([values[held] for values in table.values])
+        refit = len(held) > _SPARE_SHARE * len(y)
+        if refit:
+            model._learn(table, self.goal, None, slice(None))
+        return HeldOut(y[held], outputs, y[training], refit)

@@ -17,8 +17,9 @@ _PARTS = (
     rf"^(?P<sign>[-+]?) ?(?P<before>{_CURRENCY}|) ?(?P<late_sign>-?)"
     r"(?P<digits>(?:[0-9][0-9.,' ]*[0-9]|[0-9]|[.,][0-9]+)\.?(?:[eE][-+]?[0-9]+)?"
     r"|(?i:inf(?:inity)?))"
-    rf"(?P<after> ?(?:%|{_CURRENCY}|°[CF]?)| [\pL][\pL/23]{{0,9}}|)$"
+    rf"(?P<after> ?(?:%|{_CURRENCY}|°[CF]?)| [A-Za-z\x{{3bc}}][A-Za-z/23]{{0,9}}|)$"
 )
+_DECIMAL_POINT = re.compile(r"-?[0-9]+\.([0-9]{1,2}|[0-9]{4,})")
 _LOOKALIKES = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2019": "'", "\u221e": "inf"})
 
 
@@ -33,10 +34,9 @@ def read_numbers(text: pa.Array, decimal: str, unit: str) -> Floats:
     negative, digits, units = _split(values)
     other = "," if decimal == "." else "."
     group = f"[{other}' ]"
-    # Groups of three, or India's groups of two before the last.
-    whole = f"[0-9]*|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+|[1-9][0-9]?(,[0-9]{{2}})+,[0-9]{{3}}"
-    if decimal == ",":
-        whole = whole.rpartition("|")[0]
+    whole = f"[0-9]*|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+"
+    if decimal == ".":
+        whole += "|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}"  # As in India: 12,34,567.
     pattern = rf"^(({whole})([{decimal}][0-9]*)?([eE][-+]?[0-9]+)?|(?i:inf|infinity))$"
     allowed = {unit, ""} if unit else {"", *filter(_is_currency, pc.unique(units).to_pylist())}
     fits = pc.and_(
@@ -49,6 +49,12 @@ def read_numbers(text: pa.Array, decimal: str, unit: str) -> Floats:
             digits = pc.replace_substring(digits, mark, replacement)
     numbers = to_floats(digits)
     return np.where(np.asarray(negative), -numbers, numbers)[positions]
+
+
+def plainly_decimal_points(text: pa.Array) -> bool:
+    """Whether there is no comma, and an early cell's point cannot be grouping thousands."""
+    early = (cell or "" for cell in text[:10].to_pylist())
+    return any(map(_DECIMAL_POINT.fullmatch, early)) and not contains_any(text, ",\uff0c")
 
 
 def usual_unit(text: pa.Array) -> str:

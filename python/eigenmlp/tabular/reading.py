@@ -248,7 +248,7 @@ class _TextParser:
                 empty &= np.asarray(column.is_null())
             if header.any():
                 header &= np.asarray(pc.equal(column.fill_null(""), name))
-        return ~(empty | header)
+        return np.asarray(~(empty | header))
 
 
 def _checked_names(names: list[str]) -> list[str]:

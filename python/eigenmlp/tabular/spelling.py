@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from eigenmlp.tabular.cells import Cells, Floats, contains_any
 from eigenmlp.tabular.dates import DATE_ORDERS, read_dates, read_times
-from eigenmlp.tabular.numbers import DECIMAL_MARKS, read_numbers
+from eigenmlp.tabular.numbers import DECIMAL_MARKS, plainly_decimal_points, read_numbers
 
 _PROBE_CELLS = 100
 _OPTION = {"number": "decimal", "date": "date_order"}  # Of `read_table`, kept in `DataFrame.attrs`.
@@ -31,6 +31,8 @@ class Readings:
         if kind == "time" or (kind == "number" and not contains_any(text, ".,\uff0c\uff0e")):
             spellings = ["."]
         self.has_choice = len(spellings) > 1
+        if kind == "number" and plainly_decimal_points(text):
+            spellings = ["."]
         # The first cells usually rule out all spellings but one, which saves reading the rest.
         probe = text[:_PROBE_CELLS]
         probed = {spelling: self._read(probe, spelling) for spelling in spellings}
