@@ -73,39 +73,42 @@ py::object predict_rows(py::handle X, const py::list& coefs, const py::list& int
 }
 
 TrainSettings read_settings(py::handle from, Solver solver) {
-  const auto number = [&](const char* name) { return from.attr(name).cast<double>(); };
-  const auto integer = [&](const char* name) { return from.attr(name).cast<Index>(); };
   TrainSettings to;
-  to.optimizer = {solver,
-                  number("alpha"),
-                  number("weight_decay"),
-                  number("momentum"),
-                  number("nesterov") != 0,
-                  number("beta_1"),
-                  number("beta_2"),
-                  number("epsilon"),
-                  number("fit_intercept") != 0};
-  to.epochs = integer("epochs");
-  to.batch = integer("batch");
-  to.shuffle = number("shuffle") != 0;
-  to.dropout = number("dropout");
-  to.schedule = Schedule(integer("schedule"));
-  to.rate = number("rate");
-  to.power_t = number("power_t");
-  to.cosine_start = number("cosine_start");
-  to.cosine_epochs = number("cosine_epochs");
-  to.monitor = Monitor(integer("monitor"));
-  to.tolerance = number("tolerance");
-  to.patience = number("patience");
-  to.seconds = number("seconds");
-  to.growth_limit = number("growth_limit");
-  to.loss_scale = number("loss_scale");
+  to.optimizer.solver = solver;
+#define READ(into, name) into.name = EIGENMLP_FIELD(from, name).cast<decltype(into.name)>()
+  READ(to.optimizer, alpha);
+  READ(to.optimizer, weight_decay);
+  READ(to.optimizer, momentum);
+  READ(to.optimizer, nesterov);
+  READ(to.optimizer, beta_1);
+  READ(to.optimizer, beta_2);
+  READ(to.optimizer, epsilon);
+  READ(to.optimizer, fit_intercept);
+  READ(to, epochs);
+  READ(to, batch);
+  READ(to, shuffle);
+  READ(to, dropout);
+  READ(to, rate);
+  READ(to, power_t);
+  READ(to, cosine_start);
+  READ(to, cosine_epochs);
+  READ(to, tolerance);
+  READ(to, patience);
+  READ(to, seconds);
+  READ(to, growth_limit);
+  READ(to, loss_scale);
+#undef READ
+  to.schedule = Schedule(EIGENMLP_FIELD(from, schedule).cast<int>());
+  to.monitor = Monitor(EIGENMLP_FIELD(from, monitor).cast<int>());
   return to;
 }
 
-py::tuple epoch_tuple(const Epoch& epoch) {
-  return py::make_tuple(epoch.objective.data, epoch.objective.penalty, epoch.validation.loss,
-                        epoch.validation.score);
+// One row of four numbers for each epoch.
+py::array_t<double> epoch_table(const Epoch* epochs, Index count) {
+  static_assert(sizeof(Epoch) == 4 * sizeof(double));
+  py::array_t<double> table({count, Index{4}});
+  std::copy_n(epochs, count, reinterpret_cast<Epoch*>(table.mutable_data()));
+  return table;
 }
 
 template <class T>
@@ -114,14 +117,16 @@ TrainData<T> view_data(py::handle training, py::handle validation, py::handle st
   TrainData<T> data;
   data.samples = view_samples(training, network, borrowed);
   const Index rows = data.samples.features.rows;
-  std::tie(data.order, data.count) = borrowed.numbers<RowNumber>(training.attr("rows"), rows);
+  std::tie(data.order, data.count) =
+      borrowed.numbers<RowNumber>(EIGENMLP_FIELD(training, rows), rows);
   if (!data.order) data.count = rows;
-  data.random_state = borrowed.values<std::uint32_t>(as_array(stream), RandomStream::kStateSize);
+  data.random = borrowed.stream(stream);
   if (validation.is_none()) return data;
   data.validation = view_samples(validation, network, borrowed);
   data.validation.features.held_out = true;
   const Index held = data.validation.features.rows;
-  const auto [order, count] = borrowed.numbers<const RowNumber>(validation.attr("rows"), held);
+  const auto [order, count] =
+      borrowed.numbers<const RowNumber>(EIGENMLP_FIELD(validation, rows), held);
   data.validation_rows = {order, 0, order ? count : held};
   return data;
 }
@@ -135,8 +140,8 @@ py::object train(const py::list& coefs, const py::list& intercepts, int activati
     using T = decltype(precision);
     Borrowed borrowed;
     Network<T> network = view_network<T, T>(coefs, intercepts, activation, slope, link, borrowed);
-    network.head.loss = Loss(python_settings.attr("loss").cast<int>());
-    network.head.parameter = python_settings.attr("loss_parameter").cast<T>();
+    network.head.loss = Loss(py::cast<int>(EIGENMLP_FIELD(python_settings, loss)));
+    network.head.parameter = py::cast<T>(EIGENMLP_FIELD(python_settings, loss_parameter));
     const TrainSettings settings = read_settings(python_settings, Solver(solver));
     const TrainData<T> data = view_data(training, validation, stream, network, borrowed);
     std::vector<std::vector<Layer<T>>> moments;
@@ -155,7 +160,7 @@ py::object train(const py::list& coefs, const py::list& intercepts, int activati
     }};
     if (!on_epoch.is_none()) {
       hooks.on_epoch = [&](const Epoch& epoch) {
-        return callbacks.call([&] { return bool(py::bool_(on_epoch(epoch_tuple(epoch)))); });
+        return callbacks.call([&] { return bool(py::bool_(on_epoch(epoch_table(&epoch, 1)))); });
       };
       hooks.on_epoch_reads_weights = on_epoch_reads_weights;
     }
@@ -168,8 +173,7 @@ py::object train(const py::list& coefs, const py::list& intercepts, int activati
                            threads)
                     .run();
     }
-    py::list epochs;
-    for (const Epoch& epoch : outcome.epochs) epochs.append(epoch_tuple(epoch));
+    const py::array epochs = epoch_table(outcome.epochs.data(), Index(outcome.epochs.size()));
     py::object error = py::none();
     if (callbacks.error) {
       error = callbacks.error->value();
@@ -185,11 +189,24 @@ void replay(py::handle rows, py::handle stream, Index epochs, bool shuffle, bool
   Borrowed borrowed;
   const Index count = as_array(rows).size();
   RowNumber* order = borrowed.values<RowNumber>(rows, count);
-  RandomStream random(borrowed.values<std::uint32_t>(as_array(stream), RandomStream::kStateSize));
+  RandomStream random = borrowed.stream(stream);
   for (Index epoch = 0; epoch < epochs; ++epoch) {
     random.start_epoch(order, count, shuffle, dropout);
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   }
+}
+
+void seed(py::handle stream, std::uint32_t value) {
+  Borrowed borrowed;
+  borrowed.stream(stream).seed(value);
+}
+
+void fill_uniform(py::handle stream, const py::array& out, double bound) {
+  Borrowed borrowed;
+  RandomStream random = borrowed.stream(stream);
+  const Index size = out.size();
+  holds<float>(out) ? random.fill_uniform(borrowed.values<float>(out, size), size, bound)
+                    : random.fill_uniform(borrowed.values<double>(out, size), size, bound);
 }
 
 // Python words these two errors itself, from their kind and the row.
@@ -210,5 +227,7 @@ PYBIND11_MODULE(EIGENMLP_MODULE, module) {
   pybind11::register_local_exception_translator(eigenmlp::translate);
   module.def("predict", &eigenmlp::predict_rows);
   module.def("train", &eigenmlp::train);
+  module.def("seed", &eigenmlp::seed);
+  module.def("fill_uniform", &eigenmlp::fill_uniform);
   module.def("replay", &eigenmlp::replay);
 }

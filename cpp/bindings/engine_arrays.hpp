@@ -10,6 +10,13 @@ namespace eigenmlp {
 
 namespace py = pybind11;
 
+// object.name, looked up by an interned string: a small call reads dozens of attributes.
+#define EIGENMLP_FIELD(object, name)                                 \
+  (object).attr([] {                                                 \
+    static const py::handle key = PyUnicode_InternFromString(#name); \
+    return key;                                                      \
+  }())
+
 inline void require(bool holds, const char* what) {
   if (!holds) throw py::type_error(what);
 }
@@ -58,6 +65,10 @@ class Borrowed {
     for (Index i = 0; i < size; ++i) largest = std::max(largest, std::uint32_t(data[i]));
     require(size == 0 || largest < bound, "a row or class number is out of range");
     return {data, size};
+  }
+
+  RandomStream stream(py::handle state) {
+    return RandomStream(values<std::uint32_t>(as_array(state), RandomStream::kStateSize));
   }
 
  private:
@@ -154,21 +165,22 @@ std::vector<Layer<T>> view_flat(std::vector<Layer<T>> layers, py::handle flat, B
 // `batch` is an eigenmlp.engine.Samples.
 template <class T>
 Samples<T> view_samples(py::handle batch, const Network<T>& network, Borrowed& borrowed) {
-  Samples<T> samples{view_features<T>(batch.attr("X"), network.layers[0].fan_in, borrowed)};
+  Samples<T> samples{
+      view_features<T>(EIGENMLP_FIELD(batch, X), network.layers[0].fan_in, borrowed)};
   const Index rows = samples.features.rows;
   const Head<T>& head = network.head;
-  const py::array y = as_array(batch.attr("y"));
+  const py::array y = as_array(EIGENMLP_FIELD(batch, y));
   if (holds<std::int32_t>(y)) {
     const Index classes = std::max<Index>(2, head.outputs);
     require(head.target_count() == 1 && y.size() == rows, "expected a class number for each row");
     samples.labels = borrowed.numbers<const std::int32_t>(y, classes).first;
-    samples.class_weights = borrowed.values<const T>(batch.attr("class_weights"), classes);
+    samples.class_weights = borrowed.values<const T>(EIGENMLP_FIELD(batch, class_weights), classes);
   } else {
     require(head.link != Link::kSoftmax, "softmax needs class numbers");
     samples.targets = borrowed.values<const T>(y, rows * head.outputs);
   }
   require(samples.targets || head.loss == Loss::kLog, "class numbers need the log loss");
-  samples.weights = borrowed.values<const T>(batch.attr("weights"), rows);
+  samples.weights = borrowed.values<const T>(EIGENMLP_FIELD(batch, weights), rows);
   return samples;
 }
 

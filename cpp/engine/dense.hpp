@@ -37,8 +37,14 @@ struct Product {
 // A panel is normally this many vectors wide; with six rows that fills the registers.
 constexpr Index kPanelVectors = kVectorRegisters / 8;
 constexpr Index kWidestPanel = kVectorRegisters == 16 ? 3 : 4;
+// With only a row or two, wider tiles keep enough sums in flight.
+constexpr Index kWidestTile = 8;
 constexpr Index tile_rows(Index vectors) {
+  if (vectors > kWidestPanel) return kWidestTile / vectors;
   return std::min<Index>(8, kVectorRegisters * 3 / 4 / vectors);
+}
+constexpr Index widest_panel(Index rows) {
+  return rows <= 2 ? kWidestTile / rows : rows <= 4 ? kWidestPanel : kPanelVectors;
 }
 
 template <class T, int Rows, int Vectors>
@@ -123,10 +129,10 @@ struct Tile {
 };
 
 // Calls f with the panel's width in vectors as a compile-time constant.
-template <class F, int Vectors = 1>
+template <int Widest = kWidestPanel, int Vectors = 1, class F>
 EIGENMLP_INLINE void with_constant_width(Index vectors, F f) {
-  if constexpr (Vectors < kWidestPanel) {
-    if (vectors > Vectors) return with_constant_width<F, Vectors + 1>(vectors, f);
+  if constexpr (Vectors < Widest) {
+    if (vectors > Vectors) return with_constant_width<Widest, Vectors + 1>(vectors, f);
   }
   f(std::integral_constant<int, Vectors>{});
 }
@@ -139,7 +145,7 @@ constexpr auto tiles_by_height(std::integer_sequence<int, Rows...>) {
 // Computes rows [row, end) of the product.
 template <class T>
 void multiply(const Product<T>& p, Index vectors, Index row, Index end) {
-  with_constant_width(vectors, [&](auto width) {
+  with_constant_width<kWidestTile>(vectors, [&](auto width) {
     constexpr int kRows = tile_rows(width);
     static constexpr auto kTiles =
         tiles_by_height<T, width>(std::make_integer_sequence<int, kRows>{});

@@ -27,12 +27,12 @@ struct Head {
   // Turns kLanes rows of a matrix into one vector per output, and back.
   void to_lanes(const T* rows, Index stride, Vec<T>* z) const {
     for (Index k = 0; k < outputs; k += kLanes<T>) {
-      transpose(rows + k, stride, kLanes<T>, reinterpret_cast<T*>(z + k), kLanes<T>);
+      transpose(rows + k, stride, kLanes<T>, values_of<T>(z + k), kLanes<T>);
     }
   }
-  void to_rows(const Vec<T>* z, T* rows, Index stride) const {
+  void to_rows(Vec<T>* z, T* rows, Index stride) const {
     for (Index k = 0; k < outputs; k += kLanes<T>) {
-      transpose(reinterpret_cast<const T*>(z + k), kLanes<T>, outputs - k, rows + k, stride);
+      transpose(values_of<T>(z + k), kLanes<T>, outputs - k, rows + k, stride);
     }
   }
 

@@ -36,6 +36,9 @@ struct Network {
     return work;
   }
 
+  // The cost of layer l's update.
+  Work update_work(Index l) const { return Work(layers[l].packed_size() / kLanes<T>) * 20; }
+
   // How many values a row holds in all layers together.
   Index row_values(const Features<T>& x) const {
     Index values = Index(x.values_per_row());
@@ -43,11 +46,20 @@ struct Network {
     return values;
   }
 
-  // How many rows go through the layers together. Enough to pay for fetching the weights, and
-  // no more, so that a small network's activations stay in the nearest cache.
+  // With this many rows, the activations are about as large as the parameters.
+  Index balanced_rows(const Features<T>& x) const {
+    Index parameters = 0;
+    for (const Layer<T>& layer : layers) parameters += layer.packed_size();
+    return parameters / row_values(x);
+  }
+
+  // How many rows go through the layers together: few enough to stay in cache, unless it takes
+  // more to pay for fetching the weights.
   Index chunk_rows(const Features<T>& x) const {
     const Index row_bytes = row_values(x) * Index(sizeof(T));
-    return row_bytes <= 640 ? 96 : std::clamp<Index>((16 << 20) / row_bytes, 6, 240);
+    const Index wanted = std::max((256 << 10) / row_bytes, 2 * balanced_rows(x));
+    const Index most = std::max<Index>((16 << 20) / row_bytes, 6);
+    return std::min(std::clamp<Index>(round_up(wanted, 24), 48, 240), most);
   }
 };
 
@@ -59,19 +71,25 @@ std::vector<Index> packed_starts(const std::vector<Layer<T>>& layers) {
   return starts;
 }
 
+// Copying is bound by memory, and by page faults on memory that is new.
 template <class T>
-void pack(const std::vector<Layer<T>>& layers, T* packed) {
+Work copying_work(const Layer<T>& layer) {
+  return Work(layer.packed_size() / kLanes<T>) * 4;
+}
+
+template <class T>
+void pack(const std::vector<Layer<T>>& layers, T* packed, Team& team) {
   for (const Layer<T>& layer : layers) {
     std::fill_n(packed + layer.packed_size() - kLineValues<T>, kLineValues<T>, T(0));
-    layer.pack(packed);
+    team.split(copying_work(layer), [=](Share share) { layer.pack(packed, share); });
     packed += layer.packed_size();
   }
 }
 
 template <class T>
-void unpack(const T* packed, const std::vector<Layer<T>>& layers) {
+void unpack(const T* packed, const std::vector<Layer<T>>& layers, Team& team) {
   for (const Layer<T>& layer : layers) {
-    layer.unpack(packed);
+    team.split(copying_work(layer), [=](Share share) { layer.unpack(packed, share); });
     packed += layer.packed_size();
   }
 }

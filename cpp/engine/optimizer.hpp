@@ -37,8 +37,8 @@ class Update {
       : settings_(settings), scale_(T(1 / weight)), rate_(T(rate)) {
     shrink_ = T(1 - rate * settings.weight_decay);
     if (settings.solver == Solver::kAdam) {
-      rate_ = T(rate * std::sqrt(1 - std::pow(settings.beta_2, step)) /
-                (1 - std::pow(settings.beta_1, step)));
+      rate_ = T(rate * std::sqrt(1 - power(settings.beta_2, step)) /
+                (1 - power(settings.beta_1, step)));
     }
   }
 
@@ -92,6 +92,11 @@ class Update {
   }
 
  private:
+  // Once βᵏ is too small to show beside 1, a short step is spared the call.
+  static double power(double beta, double step) {
+    return (1 - beta) * step > 40 ? 0 : std::pow(beta, step);
+  }
+
   const OptimizerSettings& settings_;
   T scale_, rate_, shrink_;
 };

@@ -14,15 +14,17 @@ struct Share {
 };
 
 struct Panel {
-  Index column;   // the first
-  Index vectors;  // 1 to kWidestPanel
-  Index width;    // in values, padding included
+  Index column;  // the first
+  Index vectors;
+  Index width;  // in values, padding included
 };
 
+// Panels of `usual` vectors, and a last one of at most kWidestPanel that holds any padding.
 template <class T, class F>
-EIGENMLP_INLINE void for_each_panel(Index columns, F f) {
+EIGENMLP_INLINE void for_each_panel(Index columns, Index usual, F f) {
+  const bool ragged = columns % kLanes<T> != 0;
   for (Index first = 0, left = vectors_for<T>(columns); left > 0;) {
-    const Index vectors = left <= kWidestPanel ? left : kPanelVectors;
+    const Index vectors = left <= kWidestPanel ? left : std::min(usual, left - ragged);
     f(Panel{first * kLanes<T>, vectors, vectors * kLanes<T>});
     first += vectors;
     left -= vectors;
@@ -32,9 +34,10 @@ EIGENMLP_INLINE void for_each_panel(Index columns, F f) {
 // Calls f(panel, row, end) on one share of a rows × columns matrix. A share is a run of panels, so
 // a thread keeps to the same weights in every pass; a panel on a border is cut between rows.
 template <class T, class F>
-EIGENMLP_INLINE void for_each_piece(Index rows, Index columns, Share share, F f) {
+EIGENMLP_INLINE void for_each_piece(Index rows, Index columns, Share share, F f,
+                                    Index usual = kPanelVectors) {
   const Index total = rows * padded<T>(columns), low = share.begin(total), high = share.end(total);
-  for_each_panel<T>(columns, [&](Panel panel) {
+  for_each_panel<T>(columns, usual, [&](Panel panel) {
     const auto row_at = [&](Index border) {
       const Index inside = border - panel.column * rows;
       if (inside <= 0) return Index{0};
@@ -72,26 +75,48 @@ struct Layer {
   Index packed_size() const { return round_up(panel_start(padded<T>(fan_out)), kLineValues<T>); }
   Index panel_start(Index column) const { return column * (1 + fan_in); }
 
-  void pack(T* packed) const {
-    for_each_panel<T>(fan_out, [&](Panel panel) {
+  // Both copy one share, in bands of rows so that the side that is read across stays in cache.
+  void pack(T* packed, Share share) const {
+    for_each_band(share, [&](Panel panel, Index row, Index end) {
       T* to = packed + panel_start(panel.column);
       const Index columns = fan_out - panel.column;
-      copy_to_panel<T>({intercept + panel.column, 0}, 1, columns, panel, to);
-      copy_to_panel<T>({coef + panel.column, fan_out}, fan_in, columns, panel, to + panel.width);
+      if (row == 0) copy_to_panel<T>({intercept + panel.column, 0}, 1, columns, panel, to);
+      copy_to_panel<T>({coef + row * fan_out + panel.column, fan_out}, end - row, columns, panel,
+                       to + (1 + row) * panel.width);
     });
   }
 
-  void unpack(const T* packed) const {
-    for_each_panel<T>(fan_out, [&](Panel panel) {
+  void unpack(const T* packed, Share share) const {
+    for_each_band(share, [&](Panel panel, Index row, Index end) {
       const T* from = packed + panel_start(panel.column);
       const Index columns = std::min(panel.width, fan_out - panel.column);
-      for (Index row = -1; row < fan_in; ++row, from += panel.width) {
-        T* to = (row < 0 ? intercept : coef + row * fan_out) + panel.column;
-        Index j = 0;
-        for (; j + kLanes<T> <= columns; j += kLanes<T>) store(to + j, load(from + j));
-        if (j < columns) std::copy(from + j, from + columns, to + j);
+      const auto copy = [&](const T* source, T* to) {
+        if (columns < kLanes<T>) {
+          for (Index j = 0; j < kLanes<T> - 1; ++j) {
+            if (j < columns) to[j] = source[j];
+          }
+          return;
+        }
+        for (Index j = 0; j < columns; j += kLanes<T>) {
+          const Index at = std::min(j, columns - kLanes<T>);  // the last vector may overlap
+          store(to + at, load(source + at));
+        }
+      };
+      if (row == 0) copy(from, intercept + panel.column);
+      for (; row < end; ++row) {
+        copy(from + (1 + row) * panel.width, coef + row * fan_out + panel.column);
       }
     });
+  }
+
+ private:
+  template <class F>
+  void for_each_band(Share share, F f) const {
+    const Index height = fan_out <= 64 ? 256 : 8;
+    for (Index row = share.begin(fan_in), end = share.end(fan_in); row < end; row += height) {
+      for_each_panel<T>(fan_out, kPanelVectors,
+                        [&](Panel panel) { f(panel, row, std::min(row + height, end)); });
+    }
   }
 };
 

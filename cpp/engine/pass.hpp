@@ -1,6 +1,7 @@
 // One chunk of rows on its way through the network and back, with the scratch that takes.
 #pragma once
 
+#include "narrow.hpp"
 #include "network.hpp"
 #include "sparse.hpp"
 #include "watch.hpp"
@@ -18,7 +19,7 @@ struct LossSum {
 };
 
 template <class T>
-class Pass {
+class alignas(kCacheLine) Pass {
  public:
   enum Purpose { kPredict, kScore, kTrain };
 
@@ -32,6 +33,12 @@ class Pass {
         dropout_(dropout),
         fused_(is_piecewise_linear(network.activation) && dropout == 0),
         stages_(network.depth() + 1) {
+    for (Index l = 0; l < network.depth(); ++l) {
+      stages_[l].row_work = network.row_work(l, samples.features);
+      // Fetching the weights costs something even for one row; a sparse row fetches few.
+      const bool all_weights = purpose == kTrain || l > 0 || !samples.features.sparse();
+      stages_[l].fixed_work = all_weights ? network.update_work(l) / 3 : 0;
+    }
     memory_ = Buffer<T>(lay_out(purpose, round_up(capacity, kLanes<T>), nullptr));
     lay_out(purpose, round_up(capacity, kLanes<T>), memory_.data());
   }
@@ -40,11 +47,17 @@ class Pass {
   void forward(Rows rows, Index depth, std::uint32_t seed = 0) {
     gather(rows);
     for (Index l = 0; l < depth; ++l) {
-      const Work work = stages_[l].work * Work(rows.count + 4);
+      const Work work = shared_work(l);
       if (watch_.stopped_after(work)) return;
       const std::uint32_t key = scramble(seed + std::uint32_t(l)) + std::uint32_t(rows.first);
-      split(work, [&](Share share) { forward_layer(l, key, share); });
+      split(work, [=](Share share) { forward_layer(l, key, share); });
     }
+  }
+
+  // What decides how many threads share layer l. It is the same for all three of its products, so
+  // that a thread finds its weights in its own cache.
+  Work shared_work(Index l) const {
+    return stages_[l].row_work * Work(rows_.count) + stages_[l].fixed_work;
   }
 
   Matrix<T> activations(Index stage) const { return stages_[stage].a; }
@@ -92,26 +105,29 @@ class Pass {
   // Carries the deltas back to the first layer.
   void backward() {
     for (Index l = network_.depth() - 1; l > 0; --l) {
-      const Work work = stages_[l].work * Work(rows_.count + 4);
+      const Work work = shared_work(l);
       if (watch_.stopped_after(work)) return;
-      split(work, [&](Share share) { backward_layer(l, share); });
+      split(work, [=](Share share) { backward_layer(l, share); });
     }
   }
 
   // Rows [row, end) of a panel of layer l's packed gradient [1 a]ᵀ·δ, written or added to `to`.
   // A sparse input's panel is done whole.
-  void gradient(Index l, Panel panel, Index row, Index end, T* to, bool add) const {
+  void gradient(Index l, Panel panel, Index row, Index end, T* to, bool add, Share share) const {
     const Matrix<T> a = stages_[l].a, delta = stages_[l + 1].delta;
     const Matrix<const T> b{delta.at(0, panel.column), delta.stride};
     if (!a.data) {
       if (!add) std::fill_n(to, end * panel.width, T(0));
       return add_sparse_gradient(sparse_, b, panel, to);
     }
+    const Index columns = std::min(panel.width, network_.layers[l].fan_out - panel.column);
     for_each_slice(rows_.count, kSliceDepth, [&](Index first, Index depth) {
       const Matrix<const T> start{add || first > 0 ? to : nullptr, panel.width};
       const Product<T> product{a.at(first, row - 1), 1,    a.stride, {b.at(first), b.stride}, start,
                                {to, panel.width},    depth};
-      multiply(product, panel.vectors, 0, end - row);
+      suits_transposing<T>(end - row, columns, depth)
+          ? multiply_transposed(product, panel, end - row, columns, scratch(share))
+          : multiply(product, panel.vectors, 0, end - row);
     });
   }
 
@@ -125,7 +141,7 @@ class Pass {
   struct Stage {
     Matrix<T> a, delta;
     T* derivatives = nullptr;  // of the activation, where the tile cannot work them out from a
-    Work work = 0;             // for one row in the layer that follows
+    Work row_work = 0, fixed_work = 0;  // of the layer that follows
   };
 
   template <class F>
@@ -176,7 +192,6 @@ class Pass {
         std::max((kSliceDepth + 1) * kWidestPanel, padded<T>(network_.head.outputs)) * kLanes<T>,
         kLineValues<T>);
     scratch_ = take(scratch_size_ * (team_ ? team_->size() : 1));
-    for (Index l = 0; l < last; ++l) stages_[l].work = network_.row_work(l, samples_.features);
     return used;
   }
 
@@ -220,38 +235,49 @@ class Pass {
     const Matrix<T> in = stages_[l].a;
     const Stage& out = stages_[l + 1];
     const bool hidden = l + 1 < network_.depth();
+    const bool by_dots = in.data && suits_dot_products(layer);
     const bool few_rows = !network_.packed && rows_.count < kRowsWorthACopy;
     // Unpacked weights are read down their columns: short slices keep that near to row order.
     const bool large = layer.fan_in * layer.fan_out * Index(sizeof(T)) > 128 << 10;
-    const Index most = !in.data ? layer.fan_in : few_rows && large ? 16 : kSliceDepth;
+    const Index most = !in.data ? layer.fan_in : few_rows && large && !by_dots ? 32 : kSliceDepth;
     for_each_slice(layer.fan_in, most, [&](Index first, Index depth) {
       const bool finished = first + depth == layer.fan_in;
-      for_each_piece<T>(rows_.count, layer.fan_out, share, [&](Panel panel, Index row, Index end) {
-        Index columns = layer.fan_out - panel.column;
-        const T* intercepts = layer.intercept + panel.column;
-        Matrix<const T> b{layer.coef + first * layer.fan_out + panel.column, layer.fan_out};
-        if (network_.packed) {
-          intercepts = network_.packed + network_.starts[l] + layer.panel_start(panel.column);
-          b = {intercepts + (1 + first) * panel.width, panel.width};
-          columns = panel.width;
-        } else if (in.data && (!few_rows || columns < panel.width)) {
-          T* copy = scratch(share);
-          copy_to_panel<T>({intercepts, 0}, 1, columns, panel, copy);
-          copy_to_panel(b, depth, columns, panel, copy + panel.width);
-          intercepts = copy;
-          b = {copy + panel.width, panel.width};
-        }
-        const Matrix<T> c{out.a.at(0, panel.column), out.a.stride};
-        const Matrix<const T> start{first == 0 ? intercepts : c.data, first == 0 ? 0 : c.stride};
-        Product<T> product{in.at(0, first), in.stride, 1, b, start, c, depth};
-        product.slope = network_.slope;
-        if (finished && hidden && fused_) product.finish = kFusedForward[int(network_.activation)];
-        in.data ? multiply(product, panel.vectors, row, end)
-                : multiply_sparse(sparse_, product, panel, columns, row, end);
-        if (!finished || !hidden || fused_) return;
-        activate(network_.activation, network_.slope, out.a, out.derivatives, panel, row, end);
-        if (dropout_ > 0) drop(dropout_, dropout_key, out.a, out.derivatives, panel, row, end);
-      });
+      for_each_piece<T>(
+          rows_.count, layer.fan_out, share,
+          [&](Panel panel, Index row, Index end) {
+            Index columns = layer.fan_out - panel.column;
+            const T* intercepts = layer.intercept + panel.column;
+            Matrix<const T> b{layer.coef + first * layer.fan_out + panel.column, layer.fan_out};
+            if (network_.packed) {
+              intercepts = network_.packed + network_.starts[l] + layer.panel_start(panel.column);
+              b = {intercepts + (1 + first) * panel.width, panel.width};
+              columns = panel.width;
+            } else if (in.data && !by_dots && (!few_rows || columns < panel.width)) {
+              T* copy = scratch(share);
+              copy_to_panel<T>({intercepts, 0}, 1, columns, panel, copy);
+              copy_to_panel(b, depth, columns, panel, copy + panel.width);
+              intercepts = copy;
+              b = {copy + panel.width, panel.width};
+            }
+            const Matrix<T> c{out.a.at(0, panel.column), out.a.stride};
+            const Matrix<const T> start{first == 0 ? intercepts : c.data,
+                                        first == 0 ? 0 : c.stride};
+            Product<T> product{in.at(0, first), in.stride, 1, b, start, c, depth};
+            product.slope = network_.slope;
+            if (finished && hidden && fused_)
+              product.finish = kFusedForward[int(network_.activation)];
+            if (!in.data) {
+              multiply_sparse(sparse_, product, panel, columns, row, end);
+            } else if (by_dots) {
+              multiply_by_dots(product, layer.fan_out, row, end, scratch(share));
+            } else {
+              multiply(product, panel.vectors, row, end);
+            }
+            if (!finished || !hidden || fused_) return;
+            activate(network_.activation, network_.slope, out.a, out.derivatives, panel, row, end);
+            if (dropout_ > 0) drop(dropout_, dropout_key, out.a, out.derivatives, panel, row, end);
+          },
+          few_rows && in.data ? widest_panel(rows_.count) : kPanelVectors);
     });
   }
 
@@ -282,7 +308,7 @@ class Pass {
   void transpose_weights(Index l, Panel panel, Index first, Index end, T* to) const {
     const Layer<T>& layer = network_.layers[l];
     const T* packed = network_.packed + network_.starts[l];
-    for_each_panel<T>(layer.fan_out, [&](Panel source) {
+    for_each_panel<T>(layer.fan_out, kPanelVectors, [&](Panel source) {
       const T* from = packed + layer.panel_start(source.column) + (1 + panel.column) * source.width;
       const Index stop = std::min(end, source.column + source.width);
       for (Index j = std::max(first, source.column); j < stop; j += kLanes<T>) {

@@ -78,7 +78,7 @@ struct Features {
 
   void gather(Rows wanted, Matrix<T> to) const {
     const Index last = padded<T>(columns) - kLanes<T>, tail = columns - last;
-    const Index ahead = std::min<Index>(wanted.count, 8);
+    const Index ahead = std::min(wanted.count, std::clamp<Index>(1024 / columns, 1, 16));
     const Vec<T> bound = splat(limit);
     auto usable = bound == bound;
     if (wanted.order) {
@@ -128,7 +128,7 @@ struct Features {
  private:
   void prefetch(Index row) const {
     const char* from = values + row * row_stride;
-    const Index bytes = std::min<Index>(columns * value_stride, 8 * kCacheLine);
+    const Index bytes = std::min<Index>(columns * value_stride, 64 * kCacheLine);
     for (Index offset = 0; offset < bytes; offset += kCacheLine) __builtin_prefetch(from + offset);
     if (bytes > 0) __builtin_prefetch(from + bytes - 1);
   }

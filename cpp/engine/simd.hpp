@@ -121,6 +121,23 @@ EIGENMLP_INLINE double sum_lanes(Vec<T> x) {
   return sum;
 }
 
+template <class T>
+EIGENMLP_INLINE T* values_of(Vec<T>* vectors) {
+  return reinterpret_cast<T*>(vectors);
+}
+
+// Lane i of the result is the sum of the lanes of vectors[i].
+template <class T>
+EIGENMLP_INLINE Vec<T> sum_each(const Vec<T>* vectors) {
+  Eigen::internal::PacketBlock<Vec<T>, kLanes<T>> square;
+  EIGENMLP_UNROLL
+  for (Index i = 0; i < kLanes<T>; ++i) square.packet[i] = vectors[i];
+  Eigen::internal::ptranspose(square);
+  EIGENMLP_UNROLL
+  for (Index i = 2; i < kLanes<T>; ++i) square.packet[i % 2] += square.packet[i];
+  return square.packet[0] + square.packet[1];
+}
+
 // Transposes a square of kLanes × kLanes values, of which only the first `rows` rows are read;
 // the others count as zero.
 template <class T>

@@ -35,6 +35,7 @@ class Stepper {
         team_(team),
         watch_(watch),
         row_work_(network.row_work(samples.features)),
+        update_work_(update_work(network)),
         shards_(plan_shards(batch)),
         chunk_(shards_ == 1 ? batch : network.chunk_rows(samples.features)),
         passes_(std::min<Index>(shards_, team.size())),
@@ -43,7 +44,7 @@ class Stepper {
     for (Index l = 0; l < network.depth(); ++l) {
       const Layer<T>& layer = network.layers[l];
       const Index rows = 1 + layer.fan_in;
-      const Index height = l == 0 && samples.features.sparse() ? rows : std::min(rows, kBlockRows);
+      const Index height = l == 0 && samples.features.sparse() ? rows : even_size(rows, kBlockRows);
       bands_.push_back({height, ceil_div(rows, height), count});
       count += bands_.back().count * vectors_for<T>(layer.fan_out);
       largest = std::max(largest, height * std::min(kWidestPanel, vectors_for<T>(layer.fan_out)));
@@ -61,7 +62,7 @@ class Stepper {
     if (shards_ == 1) {
       sums_[0].sum = propagate(pass(0), rows, dropout_seed);
     } else {
-      const auto run_shards = [&](Share share) {
+      const auto run_shards = [=](Share share) {
         for (Index s = share.begin(shards); s < share.end(shards); ++s) {
           const Share shard{int(s), int(shards)};
           const Rows own = rows.part(shard.begin(rows.count), shard.end(rows.count));
@@ -78,8 +79,12 @@ class Stepper {
     last_loss_ = total.loss / total.weight / network_.head.loss_divisor();
     data_loss_ += last_loss_ * double(rows.count);
     const Update<T> update(settings_, rate, step, total.weight);
-    const Work work = update_work(network_) + (shards_ == 1 ? row_work_ * Work(rows.count) : 0);
-    team_.split(work, [&](Share share) { descend(update, shards, importance, share); });
+    // Summing shards is mostly waiting for other cores' gradients, which threads do side by side.
+    Work work = shards_ == 1 ? 0 : 4 * update_work_;
+    for (Index l = 0; shards_ == 1 && l < network_.depth(); ++l) {
+      work = std::max(work, passes_[0]->shared_work(l));
+    }
+    team_.split(work, [=](Share share) { descend(update, shards, importance, share); });
     watch_.stopped_after(work);
     return true;
   }
@@ -96,8 +101,8 @@ class Stepper {
   }
 
  private:
-  // The gradient is worked out and applied in blocks of a panel's width and this height.
-  static constexpr Index kBlockRows = 96;
+  // The gradient is worked out and applied in blocks of a panel's width and at most this height.
+  static constexpr Index kBlockRows = 120;
 
   struct Bands {
     Index height, count;
@@ -107,19 +112,24 @@ class Stepper {
     LossSum sum;
   };
 
+  // Cuts `total` into as few pieces of at most `most` as will do, alike and of whole tiles.
+  static Index even_size(Index total, Index most) {
+    if (total <= most) return total;
+    return std::min(most, round_up(ceil_div(total, ceil_div(total, most)), 24));
+  }
+
   static Work update_work(const Network<T>& network) {
     Work work = 0;
-    for (const Layer<T>& layer : network.layers) work += Work(layer.packed_size() / kLanes<T>) * 20;
+    for (Index l = 0; l < network.depth(); ++l) work += network.update_work(l);
     return work;
   }
 
   Index plan_shards(Index batch) const {
     const Index parameters = network_.starts.back();
-    // With this many rows, a shard's activations are about as large as its gradient.
-    const Index balance = parameters / network_.row_values(samples_.features);
+    const Index balance = network_.balanced_rows(samples_.features);
     const auto pays = [&](Index shards, Index least_rows) {
       const Index rows = batch / shards;
-      return rows >= least_rows && 4 * rows >= 3 * balance &&
+      return rows >= least_rows && 5 * rows >= 2 * balance &&
              3 * row_work_ * Work(rows) >= 2 * Team::kWorthAShare;
     };
     Index shards = pays(2, 16) ? 2 : 1;
@@ -147,10 +157,13 @@ class Stepper {
 
   // Calls f(layer, band, panel, row, end, offset) on one share of the blocks of packed parameters.
   template <class F>
-  EIGENMLP_INLINE void for_each_block(Share share, F f) const {
+  EIGENMLP_INLINE void for_each_block(Share whole, F f) const {
     for (Index l = 0; l < network_.depth(); ++l) {
       const Layer<T>& layer = network_.layers[l];
       const Bands bands = bands_[l];
+      Share share = whole;
+      if (shards_ == 1 && share.count > 1) share.count = team_.shares(passes_[0]->shared_work(l));
+      if (share.index >= share.count) continue;
       // Band by band, so that the activations of a band stay in cache for all of its panels.
       for (Index band = 0; band < bands.count; ++band) {
         const Index row = band * bands.height, end = std::min(row + bands.height, 1 + layer.fan_in);
@@ -167,14 +180,13 @@ class Stepper {
   // Sums one shard's gradient, a chunk of rows at a time.
   LossSum accumulate(Pass<T>& pass, Rows rows, std::uint32_t dropout_seed, Index shard) {
     T* gradient = gradients_.data() + shard * gradient_stride_;
-    const Index size =
-        std::min(chunk_, round_up(ceil_div(rows.count, ceil_div(rows.count, chunk_)), 24));
+    const Index size = even_size(rows.count, chunk_);
     LossSum sum;
     for (Index first = 0; first < rows.count; first += size) {
       sum += propagate(pass, rows.part(first, std::min(first + size, rows.count)), dropout_seed);
       if (watch_.stopped()) break;
       for_each_block(Share{}, [&](Index l, Index, Panel panel, Index row, Index end, Index offset) {
-        pass.gradient(l, panel, row, end, gradient + offset, first > 0);
+        pass.gradient(l, panel, row, end, gradient + offset, first > 0, Share{});
       });
     }
     return sum;
@@ -184,7 +196,7 @@ class Stepper {
     for_each_block(share, [&](Index l, Index band, Panel panel, Index row, Index end,
                               Index offset) {
       T* gradient = gradients_.data() + (shards_ == 1 ? share.index * gradient_stride_ : offset);
-      if (shards_ == 1) passes_[0]->gradient(l, panel, row, end, gradient, false);
+      if (shards_ == 1) passes_[0]->gradient(l, panel, row, end, gradient, false, share);
       const ParameterRun<T> run{
           network_.packed + offset, moments_[0] + offset, moments_[1] + offset, gradient, shards,
           gradient_stride_};
@@ -205,7 +217,7 @@ class Stepper {
   T dropout_;
   Team& team_;
   Watch& watch_;
-  Work row_work_;
+  Work row_work_, update_work_;
   Index shards_, chunk_;
   std::vector<std::unique_ptr<Pass<T>>> passes_;
   std::vector<ShardSum> sums_;

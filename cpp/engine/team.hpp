@@ -20,8 +20,8 @@ using Work = double;
 
 class Team {
  public:
-  // Starting a thread takes tens of microseconds, and handing it a share a fraction of one.
-  static constexpr Work kWorthAThread = 8e5, kWorthAShare = 6e3;
+  // Starting a thread takes tens of microseconds, and handing it a share up to one.
+  static constexpr Work kWorthAThread = 8e5, kWorthAShare = 1.5e4;
 
   // `total` is the cost of the whole call. The threads start when a job first needs them.
   Team(int threads, Work total) : size_(fit(total / kWorthAThread, threads)) {}
@@ -29,32 +29,41 @@ class Team {
   Team& operator=(const Team&) = delete;
 
   ~Team() {
-    for (int i = 0; i < started_; ++i) post(helpers_[i], kQuit);
+    for (int i = 0; i < started_; ++i) {
+      helpers_[i].state = kQuit;
+      rouse(helpers_[i]);
+    }
     for (int i = 0; i < started_; ++i) helpers_[i].thread.join();
   }
 
   int size() const { return size_; }
+  int shares(Work work) const { return size_ == 1 ? 1 : fit(work / kWorthAShare, size_); }
 
   // Calls job(share) for each share of the job, in parallel, and returns when all are done.
   // The number of shares varies from call to call, so it must not affect the result.
   template <class Job>
   void split(Work work, const Job& job, Index most_shares = 1 << 20) {
-    const int count = size_ == 1 ? 1 : fit(std::min<Work>(work / kWorthAShare, most_shares), size_);
+    const int count = int(std::min<Index>(shares(work), most_shares));
     if (count == 1) return job(Share{});
-    run(count, &job, [](const void* f, Share share) { (*static_cast<const Job*>(f))(share); });
+    static_assert(sizeof job <= kLargestJob && std::is_trivially_copyable_v<Job>);
+    run(count, &job, sizeof job,
+        [](const void* f, Share share) { (*static_cast<const Job*>(f))(share); });
   }
 
  private:
   using Microseconds = std::chrono::microseconds;
   using Call = void (*)(const void*, Share);
+  static constexpr std::size_t kLargestJob = 104;
+  static constexpr Microseconds kSpin{300}, kPatience{2'000}, kFirstPause{8'000};
   enum State { kIdle, kPosted, kTaken, kQuit };
 
   struct alignas(2 * kCacheLine) Helper {
     std::atomic<State> state{kIdle};
-    std::atomic<bool> asleep{false};
     Call call = nullptr;
-    const void* job = nullptr;
     Share share;
+    alignas(8) char job[kLargestJob];  // a copy, so that it crosses cores with the state
+    alignas(2 * kCacheLine) std::atomic<bool> asleep{false};
+    std::atomic<Clock::time_point> idle_since{};
     std::exception_ptr error;
     std::mutex mutex;
     std::condition_variable wake;
@@ -63,12 +72,9 @@ class Team {
 
   static int fit(Work wanted, int most) { return int(std::clamp<Work>(wanted, 1, most)); }
 
-  static void post(Helper& helper, State state) {
-    helper.state = state;
-    if (helper.asleep) {
-      std::lock_guard<std::mutex>{helper.mutex};
-      helper.wake.notify_one();
-    }
+  static void rouse(Helper& helper) {
+    std::lock_guard<std::mutex>{helper.mutex};
+    helper.wake.notify_one();
   }
 
   static bool take(Helper& helper) {
@@ -105,8 +111,9 @@ class Team {
       return state == kPosted || state == kQuit;
     };
     while (helper.state != kQuit) {
-      if (!spin(Microseconds(300), called)) {
+      if (!spin(kSpin, called)) {
         std::unique_lock<std::mutex> lock(helper.mutex);
+        helper.idle_since = Clock::now() - kSpin;
         helper.asleep = true;
         helper.wake.wait(lock, called);
         helper.asleep = false;
@@ -127,16 +134,18 @@ class Team {
     }
   }
 
-  void run(int count, const void* job, Call call) {
+  void run(int count, const void* job, std::size_t job_size, Call call) {
     const Clock::time_point begun = Clock::now();
     if (begun < alone_until_) return call(job, Share{});
     start(count - 1);
     for (int i = 1; i < count; ++i) {
       Helper& helper = helpers_[i - 1];
       helper.call = call;
-      helper.job = job;
+      std::memcpy(helper.job, job, job_size);
       helper.share = {i, count};
-      post(helper, kPosted);
+      // No fence: a helper that dozes off just now misses this share, which the caller then does.
+      helper.state.store(kPosted, std::memory_order_release);
+      if (helper.asleep.load(std::memory_order_relaxed)) rouse(helper);
     }
     std::exception_ptr error;
     try {
@@ -144,33 +153,42 @@ class Team {
     } catch (...) {
       error = std::current_exception();
     }
-    Clock::time_point own_done{};
+    Clock::duration delay{};
     for (int i = 1; i < count; ++i) {
-      Helper& helper = helpers_[i - 1];
-      const auto done = [&] { return helper.state.load(std::memory_order_acquire) == kIdle; };
-      const bool absent = take(helper);
-      if (absent || !spin(Microseconds(50), done)) {
-        if (own_done == Clock::time_point{}) own_done = Clock::now();
-        if (absent) perform(helper);
-        while (!done()) std::this_thread::yield();
-      }
-      if (helper.error) error = std::exchange(helper.error, nullptr);
+      delay += join(helpers_[i - 1], begun);
+      if (helpers_[i - 1].error) error = std::exchange(helpers_[i - 1].error, nullptr);
     }
-    if (own_done != Clock::time_point{}) note_delay(begun, own_done);
+    if (delay > Clock::duration{}) note_delay(begun, delay);
     if (error) std::rethrow_exception(error);
   }
 
-  // Helpers that keep arriving late are waiting for a core that something else holds. Then the
-  // caller does better alone, and tries them again after a pause that doubles each time.
-  void note_delay(Clock::time_point begun, Clock::time_point own_done) {
+  // Sees a helper's share done. Returns how long one of the two threads waited for the other,
+  // beyond what an uneven split explains.
+  static Clock::duration join(Helper& helper, Clock::time_point begun) {
+    const auto done = [&] { return helper.state.load(std::memory_order_acquire) == kIdle; };
+    const bool absent = take(helper);
+    Clock::time_point first_done;
+    if (absent || !spin(Microseconds(50), done)) {
+      first_done = Clock::now();
+      if (absent) perform(helper);
+      while (!done()) std::this_thread::yield();
+    } else if (helper.asleep) {
+      first_done = helper.idle_since;
+    }
+    if (first_done < begun) return {};
+    return std::max((Clock::now() - first_done) - (first_done - begun) / 2, Clock::duration{});
+  }
+
+  // Threads that keep waiting for each other are competing for cores with something else. Then the
+  // caller does better alone, and tries its helpers again after a pause that grows each time.
+  void note_delay(Clock::time_point begun, Clock::duration delay) {
     const Clock::time_point now = Clock::now();
-    const Clock::duration delay = (now - own_done) - (own_done - begun) / 2;
     const Clock::duration forgiven = (begun - last_delay_) / 4;
-    lost_ = std::max(lost_ - forgiven, Clock::duration{}) + std::max(delay, Clock::duration{});
+    lost_ = std::max(lost_ - forgiven, Clock::duration{}) + delay;
     last_delay_ = now;
-    if (lost_ < Microseconds(2000)) return;
-    const bool again = now - alone_until_ < Microseconds(50'000) + 2 * (now - begun);
-    pause_ = again ? std::min(2 * pause_, Microseconds(512'000)) : Microseconds(4'000);
+    if (lost_ < kPatience) return;
+    const bool again = now - alone_until_ < kFirstPause + 4 * lost_;
+    pause_ = again ? std::min(4 * pause_, 64 * kFirstPause) : kFirstPause;
     alone_until_ = now + pause_;
     lost_ = {};
   }
@@ -180,7 +198,7 @@ class Team {
   std::unique_ptr<Helper[]> helpers_;
   Clock::time_point alone_until_{}, last_delay_{};
   Clock::duration lost_{};
-  Microseconds pause_{4'000};
+  Microseconds pause_ = kFirstPause;
 };
 
 }  // namespace eigenmlp

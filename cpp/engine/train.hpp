@@ -56,7 +56,7 @@ struct TrainData {
   Samples<T> samples;
   RowNumber* order = nullptr;  // the training rows, shuffled in place; null for all, in order
   Index count = 0;
-  std::uint32_t* random_state = nullptr;
+  RandomStream random;
   Samples<T> validation;
   Rows validation_rows{nullptr, 0, 0};
 };
@@ -92,8 +92,12 @@ class Trainer {
     stride_ = network_.starts.back() + 5 * kLineValues<T>;
     memory_ = Buffer<T>(stride_ * (1 + moments_.size() + keeps_best()));
     network_.packed = memory_.data();
-    pack(network_.layers, network_.packed);
-    for (std::size_t i = 0; i < moments_.size(); ++i) pack(moments_[i], moment(i));
+    pack(network_.layers, network_.packed, team_);
+    if (progress.steps == 0) {
+      clear_moments();
+    } else {
+      for (std::size_t i = 0; i < moments_.size(); ++i) pack(moments_[i], moment(i), team_);
+    }
   }
 
   Outcome run() {
@@ -106,10 +110,11 @@ class Trainer {
     }
     // Weights that are trained already have to be beaten.
     if (keeps_best() && progress_.rows_seen > 0) note_progress({{}, validator_->score()});
-    const double first_squares = weight_squares();
+    const bool descends = settings_.optimizer.solver != Solver::kGradient;
+    const double first_squares = descends ? weight_squares() : 0;
     while (Index(outcome_.epochs.size()) < settings_.epochs && run_epoch(stepper)) {
     }
-    finish(first_squares);
+    descends ? finish(first_squares) : unpack(moment(0), moments_[0], team_);
     return std::move(outcome_);
   }
 
@@ -118,6 +123,13 @@ class Trainer {
   T* moment(std::size_t i) const { return memory_.data() + (1 + i) * stride_; }
   T* best_weights() const { return moment(moments_.size()); }
   Rows training_rows() const { return {data_.order, 0, data_.count}; }
+
+  void clear_moments() {
+    const Index size = best_weights() - moment(0);
+    team_.split(Work(size / kLanes<T>), [=](Share share) {
+      std::fill(moment(0) + share.begin(size), moment(0) + share.end(size), T(0));
+    });
+  }
 
   bool out_of_time() const {
     return settings_.seconds < INFINITY &&
@@ -156,7 +168,7 @@ class Trainer {
 
   bool run_epoch(Stepper<T>& stepper) {
     const std::uint32_t dropout_seed =
-        RandomStream(data_.random_state)
+        RandomStream(data_.random)
             .start_epoch(data_.order, data_.count, settings_.shuffle, settings_.dropout > 0);
     ++outcome_.epochs_begun;
     Index first = 0, trained = 0;
@@ -232,22 +244,21 @@ class Trainer {
   }
 
   void finish(double first_squares) {
-    if (settings_.optimizer.solver == Solver::kGradient) return unpack(moment(0), moments_[0]);
     outcome_.growth = growth(first_squares);
     const bool has_best = keeps_best() && progress_.best < INFINITY;
     outcome_.kept = has_best || outcome_.growth <= settings_.growth_limit;
     if (!outcome_.kept) return;
     // Where training ran away from its best weights, the moments ran with it.
     if (!(outcome_.growth <= settings_.growth_limit)) {
-      std::fill(moment(0), best_weights(), T(0));
+      clear_moments();
       progress_.steps = 0;
     }
     write_back(has_best ? best_weights() : network_.packed);
   }
 
   void write_back(const T* weights) {
-    unpack(weights, network_.layers);
-    for (std::size_t i = 0; i < moments_.size(); ++i) unpack(moment(i), moments_[i]);
+    unpack(weights, network_.layers, team_);
+    for (std::size_t i = 0; i < moments_.size(); ++i) unpack(moment(i), moments_[i], team_);
   }
 
   Network<T> network_;

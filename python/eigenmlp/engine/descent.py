@@ -36,6 +36,6 @@ def descend(
         raise ValueError(f"training diverged at epoch {len(outcome.epochs)}; lower the rate")
     outputs = predict(network, X, OUTPUTS)
     # The engine takes each loss before its step, so the loss after a step is the next epoch's.
-    losses = np.array([epoch[0] for epoch in outcome.epochs] + [0.0]) * (2 * y.shape[1])
-    losses[-1] = np.square(outputs - y).sum() / len(y)
+    last = np.square(outputs - y).sum() / len(y)
+    losses = np.append(outcome.epochs[:, 0] * (2 * y.shape[1]), last)
     return losses[1:].astype(dtype), outputs

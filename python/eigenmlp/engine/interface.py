@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 Features: TypeAlias = Any  # a 2-D array of a READABLE dtype, or a SciPy CSR matrix
 CountThreads: TypeAlias = Callable[[int | None], int]
-# An epoch's mean data loss, mean L2 penalty, validation loss and validation score.
-Epoch: TypeAlias = tuple[float, float, float, float]
+# A row for each epoch: mean data loss, mean L2 penalty, validation loss and validation score.
+Epochs: TypeAlias = Array
 
 
 def _codes(*names: str) -> dict[str, int]:
@@ -72,12 +72,16 @@ class CompiledEngine(Protocol):
         counters: Array,
         stream: Array,
         on_poll: Callable[[int], object] | None,
-        on_epoch: Callable[[Epoch], object] | None,
+        on_epoch: Callable[[Epochs], object] | None,
         on_epoch_reads_weights: bool,
         count_threads: CountThreads,
         n_jobs: int | None,
         /,
-    ) -> tuple[list[Epoch], int, int, float, bool, BaseException | None]: ...
+    ) -> tuple[Epochs, int, int, float, bool, BaseException | None]: ...
+
+    def seed(self, stream: Array, value: int, /) -> None: ...
+
+    def fill_uniform(self, stream: Array, out: Array, bound: float, /) -> None: ...
 
     def replay(
         self, rows: Array, stream: Array, epochs: int, shuffle: bool, dropout: bool, /

@@ -1,10 +1,12 @@
 """SciPy's L-BFGS-B over the engine's gradient."""
 
+import threading
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
+from threadpoolctl import ThreadpoolController
 
 from eigenmlp.engine.interface import LOSSES, Array
 from eigenmlp.engine.model import Network, split_flat
@@ -35,9 +37,37 @@ class Objective:
         )
         if outcome.error is not None:
             raise outcome.error
-        data, penalty, _, _ = outcome.epochs[0]
+        data, penalty, _, _ = outcome.epochs[0].tolist()
         self.reported_loss = data + penalty
         return data * self._outputs + penalty, self._gradient.moments[0].copy()
+
+
+class _SingleBlasThread:
+    """While any fit is inside, BLAS runs on one thread.
+
+    SciPy's step is too small to gain from more, and idle BLAS threads spin on the engine's cores.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._blas: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._users == 0:
+                self._blas = self._blas or ThreadpoolController().select(user_api="blas")
+                self._limit = self._blas.limit(limits=1)
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                self._limit.restore_original_limits()
+
+
+_single_blas_thread = _SingleBlasThread()
 
 
 class Solution(NamedTuple):
@@ -74,9 +104,10 @@ def solve(
 
     try:
         options = {"maxiter": max_iter, "maxfun": max_fun, "gtol": tol}
-        result = minimize(
-            objective, flat, method="L-BFGS-B", jac=True, callback=accept, options=options
-        )
+        with _single_blas_thread:
+            result = minimize(
+                objective, flat, method="L-BFGS-B", jac=True, callback=accept, options=options
+            )
     except BaseException as error:
         if iterations == 0 and isinstance(error, Exception):
             raise

@@ -1,5 +1,6 @@
 """A network as plain arrays: its starting weights and its predictions."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -52,15 +53,27 @@ def check_fits_in_memory(widths: Sequence[int], dtype: np.dtype[Any], copies: in
 
 
 def initial_weights(
-    widths: Sequence[int], activation: str, dtype: np.dtype[Any], random: np.random.RandomState
+    widths: Sequence[int], activation: str, dtype: np.dtype[Any], stream: Array
 ) -> tuple[list[Array], list[Array]]:
     """Glorot's uniform weights and intercepts, drawn as scikit-learn draws them."""
     coefs, intercepts = [], []
     for fan_in, fan_out in pairwise(widths):
-        bound = np.sqrt((2 if activation == "logistic" else 6) / (fan_in + fan_out))
-        coefs.append(random.uniform(-bound, bound, (fan_in, fan_out)).astype(dtype, copy=False))
-        intercepts.append(random.uniform(-bound, bound, fan_out).astype(dtype, copy=False))
+        bound = math.sqrt((2 if activation == "logistic" else 6) / (fan_in + fan_out))
+        coefs.append(np.empty((fan_in, fan_out), dtype))
+        intercepts.append(np.empty(fan_out, dtype))
+        compiled().fill_uniform(stream, coefs[-1], bound)
+        compiled().fill_uniform(stream, intercepts[-1], bound)
     return coefs, intercepts
+
+
+def writable(arrays: list[Array], dtype: np.dtype[Any], copy: bool) -> list[Array]:
+    """The arrays, or where need be copies of them, as the engine can train them in place."""
+    return [
+        array
+        if not copy and type(array) is np.ndarray and array.dtype == dtype and array.flags.carray
+        else np.array(array, dtype, order="C")
+        for array in arrays
+    ]
 
 
 def split_flat(flat: Array, widths: Sequence[int]) -> tuple[list[Array], list[Array]]:

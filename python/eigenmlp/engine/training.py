@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenmlp.engine.dispatch import compiled, count_threads
-from eigenmlp.engine.interface import ACTIVATIONS, LINKS, SOLVERS, Array, Epoch, Features, Stop
+from eigenmlp.engine.interface import ACTIVATIONS, LINKS, SOLVERS, Array, Epochs, Features
 from eigenmlp.engine.model import Network, unusable_value
+from eigenmlp.engine.stream import STREAM_SIZE
 
-STREAM_SIZE = 625  # MT19937's 624 words, and the position among them
 MAX_ROWS = 2**32 - 1
 
 
@@ -74,42 +74,20 @@ class Optimizer:
 
 class Hooks(NamedTuple):
     on_poll: Callable[[int], object] | None = None  # gets the epochs done, some 40 times a second
-    on_epoch: Callable[[Epoch], object] | None = None  # a true result stops training
+    on_epoch: Callable[[Epochs], object] | None = None  # a true result stops training
     on_epoch_reads_weights: bool = False
 
 
 class Outcome(NamedTuple):
-    epochs: list[Epoch]
+    epochs: Epochs
     epochs_begun: int
-    stop: Stop
+    stop: int  # a Stop
     growth: float  # see Settings.growth_limit; NaN if anything is not finite
     kept: bool  # whether the network's arrays were updated
     error: BaseException | None  # from a hook or a signal; the caller is to raise it
     optimizer: Optimizer
     rows_seen: int
     best: float  # the lowest monitored loss, or the highest score negated
-
-
-def stream_of(random: np.random.RandomState) -> Array:
-    """The state of a RandomState, as the engine continues it."""
-    state = random.get_state(legacy=False)
-    if state["bit_generator"] != "MT19937":
-        return stream_of(np.random.RandomState(random.randint(2**32, dtype=np.uint32)))
-    return np.append(state["state"]["key"], np.uint32(state["state"]["pos"]))
-
-
-def advance_to(random: np.random.RandomState, stream: Array) -> None:
-    """Leave a RandomState as if it had made the engine's draws itself."""
-    state = random.get_state(legacy=False)
-    if state["bit_generator"] == "MT19937":
-        state["state"] = {"key": stream[:-1], "pos": int(stream[-1])}
-        random.set_state(state)
-
-
-def shuffle(rows: Array, stream: Array) -> Array:
-    """Shuffle uint32 `rows` in place, as RandomState.shuffle would."""
-    compiled().replay(rows, stream, 1, True, False)
-    return rows
 
 
 def train(
@@ -154,4 +132,4 @@ def train(
         raise unusable_value(samples.X, row, network.coefs[0].dtype) from None
     steps, seen, stale, best, factor = counters.tolist()
     optimizer = Optimizer(optimizer.solver, optimizer.moments, int(steps), int(stale), factor)
-    return Outcome(epochs, begun, Stop(stop), growth, kept, error, optimizer, int(seen), best)
+    return Outcome(epochs, begun, stop, growth, kept, error, optimizer, int(seen), best)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -11,8 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from eigenmlp.engine.dispatch import compiled, count_threads
 from eigenmlp.engine.interface import ACTIVATIONS, HIDDEN, LINKS, Array, Features
-from eigenmlp.engine.model import Network, check_fits_in_memory, initial_weights, predict
-from eigenmlp.engine.training import MAX_ROWS, Optimizer, Samples, advance_to, stream_of
+from eigenmlp.engine.model import Network, check_fits_in_memory, initial_weights, predict, writable
+from eigenmlp.engine.stream import advance_to, stream_of
+from eigenmlp.engine.training import MAX_ROWS, Optimizer, Samples
 from eigenmlp.estimators.inputs import for_training, read_features, read_weights
 from eigenmlp.estimators.parameters import Rule, SharedParameters, check_parameters, hidden_widths
 from eigenmlp.estimators.rows import RowHistory
@@ -21,6 +23,11 @@ from eigenmlp.estimators.solvers import Problem, fit_lbfgs, fit_stochastic
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 # The models being trained now, by id. A lock on the model would not pickle.
 _in_training: dict[int, object] = {}
+
+
+def _shapes(widths: list[int]) -> list[tuple[int, ...]]:
+    """Of coefs_ + intercepts_."""
+    return [*pairwise(widths), *zip(widths[1:], strict=True)]
 
 
 class Call(NamedTuple):
@@ -136,9 +143,8 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
             list(map(np.asarray, self.intercepts_)),
         )
         widths = [self.n_features_in_, *(array.size for array in intercepts)]
-        shapes = [(coef.shape, b.shape) for coef, b in zip(coefs, intercepts, strict=False)]
-        wanted = [((a, b), (b,)) for a, b in zip(widths, widths[1:], strict=False)]  # noqa: RUF007
-        if shapes != wanted or len(coefs) != len(shapes) or widths[-1] != self.n_outputs_:
+        shapes = [array.shape for array in coefs + intercepts]
+        if shapes != _shapes(widths) or widths[-1] != self.n_outputs_:
             raise ValueError(
                 f"coefs_ and intercepts_ have the shapes {shapes}, which do not lead from "
                 f"{self.n_features_in_} features to {self.n_outputs_} outputs"
@@ -234,8 +240,10 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
         samples, targets = self._read_samples(features, X, y, sample_weight, call)
         widths = [features.shape[1], *hidden_widths(self.hidden_layer_sizes), targets.outputs]
         validation = None
-        random = self._start(widths, targets.link, dtype) if first else None
-        network = self._resume(widths, targets.link, dtype, copy=not (first or incremental))
+        if first:
+            network = self._start(widths, targets.link, dtype)
+        else:
+            network = self._resume(widths, targets.link, dtype, copy=not incremental)
         if held_out is not None:
             X_val = read_features(self, held_out[0], reset=False, name="X_val")
             call = Call(dtype, first=False, incremental=True, suffix="_val")
@@ -246,8 +254,8 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
 
         problem = Problem(network, samples, validation, rows, targets.scale, incremental)
         interruption = (fit_lbfgs if self.solver == "lbfgs" else fit_stochastic)(self, problem)
-        if random is not None and self._seed is None and self._stream is not None:
-            advance_to(random, self._stream)
+        if first and self._seed is None and self._stream is not None:
+            advance_to(check_random_state(self.random_state), self._stream)
         return interruption
 
     def _read_samples(
@@ -266,41 +274,38 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
         for name in [name for name in self.__dict__ if name in _FITTED or name in private]:
             del self.__dict__[name]
 
-    def _start(self, widths: list[int], link: str, dtype: np.dtype[Any]) -> np.random.RandomState:
+    def _start(self, widths: list[int], link: str, dtype: np.dtype[Any]) -> Network:
         check_fits_in_memory(widths, dtype, copies=32 if self.solver == "lbfgs" else 8)
-        random: np.random.RandomState = check_random_state(self.random_state)
-        self.coefs_, self.intercepts_ = initial_weights(widths, self.activation, dtype, random)
+        stream = self._start_stream()
+        self.coefs_, self.intercepts_ = initial_weights(widths, self.activation, dtype, stream)
         self.n_layers_, self.n_outputs_, self.out_activation_ = len(widths), widths[-1], link
         self.t_ = 0
-        self._stream, self._seed = stream_of(random), self._integer_seed()
-        return random
+        return Network(self.coefs_, self.intercepts_, self.activation, self.negative_slope, link)
+
+    def _start_stream(self) -> Array:
+        self._seed = seed = self._integer_seed()
+        self._stream = stream_of(check_random_state(self.random_state) if seed is None else seed)
+        return self._stream
 
     def _integer_seed(self) -> int | None:
         return int(self.random_state) if isinstance(self.random_state, int | np.integer) else None
 
     def _resume(self, widths: list[int], link: str, dtype: np.dtype[Any], copy: bool) -> Network:
         """The network to train further, in arrays that the engine may write to."""
-        network = self._network()
-        have = [self.n_features_in_, *(len(intercept) for intercept in network.intercepts)]
-        if have != widths or link != network.link:
+        shapes = [array.shape for array in map(np.asarray, self.coefs_ + self.intercepts_)]
+        if shapes != _shapes(widths) or link != self.out_activation_:
+            have = [self.n_features_in_, *map(len, self._network().intercepts)]
             raise ValueError(
-                f"this model has layers of {have} units and the output {network.link!r}, but the "
-                f"parameters and y now ask for {widths} and {link!r}; fit it without warm_start"
+                f"this model has layers of {have} units and the output {self.out_activation_!r}, "
+                f"but the parameters and y ask for {widths} and {link!r}; fit it without warm_start"
             )
         # A callback sees each epoch's weights, so the old ones must be safe from a later failure.
         copy = copy or self.callback is not None
-        for arrays in (network.coefs, network.intercepts):
-            arrays[:] = [
-                a
-                if not copy and a.dtype == dtype and a.flags.carray
-                else np.array(a, dtype, order="C")
-                for a in arrays
-            ]
-        self.coefs_, self.intercepts_ = network.coefs, network.intercepts
+        self.coefs_ = writable(self.coefs_, dtype, copy)
+        self.intercepts_ = writable(self.intercepts_, dtype, copy)
         if self._stream is None or self._integer_seed() not in (None, self._seed):
-            self._stream = stream_of(check_random_state(self.random_state))
-            self._seed = self._integer_seed()
-        return network
+            self._start_stream()
+        return Network(self.coefs_, self.intercepts_, self.activation, self.negative_slope, link)
 
 
 _FITTED = {name for name in BaseMLP.__annotations__ if name.endswith("_")}

@@ -13,6 +13,8 @@ from eigenmlp.engine.model import READABLE
 
 def plain_array(values: Any, name: str) -> Array:
     """`values` as a base-class array. A masked entry is a gap, not the number under the mask."""
+    if type(values) is np.ndarray:
+        return values
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise ValueError(f"Input {name} contains masked (missing) values")
     return np.asarray(values.toarray() if sparse.issparse(values) else values)
@@ -23,11 +25,15 @@ def read_features(model: Any, X: Any, *, reset: bool, name: str = "X") -> Featur
 
     `reset` records X's width and column names on the model; otherwise they must match.
     """
+    if reset:
+        vars(model).pop("feature_names_in_", None)
     if isinstance(X, np.ndarray):
         X = plain_array(X, name)
         if X.ndim == 2 and X.size and X.dtype.kind in "fiub":
-            if reset or X.shape[1] != model.n_features_in_ or hasattr(model, "feature_names_in_"):
-                validate_data(model, X, reset=reset, skip_check_array=True)
+            if reset:
+                model.n_features_in_ = X.shape[1]
+            elif X.shape[1] != model.n_features_in_ or hasattr(model, "feature_names_in_"):
+                validate_data(model, X, reset=False, skip_check_array=True)
             return X
     checked = check_array(
         X,

@@ -1,6 +1,6 @@
 """Class labels as class numbers, in blocks so that a long y needs no long temporary arrays."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,16 @@ import numpy as np
 from eigenmlp.engine.interface import Array
 
 _BLOCK = 1 << 16
+_INT64, _UINT64 = np.dtype(np.int64), np.dtype(np.uint64)
 
 
-def _blocks(length: int) -> Iterator[slice]:
-    return (slice(first, first + _BLOCK) for first in range(0, length, _BLOCK))
+def _blocks(length: int) -> list[slice]:
+    return [slice(first, first + _BLOCK) for first in range(0, length, _BLOCK)]
+
+
+def _distinct(labels: Array) -> Array:
+    ordered = np.sort(labels)  # several times as fast as np.unique, on numbers
+    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
 
 
 def find_classes(y: Array, name: str = "y") -> Array:
@@ -29,7 +35,7 @@ def find_classes(y: Array, name: str = "y") -> Array:
             raise ValueError(f"Unknown label type in {name}: labels are text or whole numbers")
         classes.sort()
     else:
-        classes = np.unique(np.concatenate([np.unique(y[block]) for block in _blocks(len(y))]))
+        classes = _distinct(np.concatenate([_distinct(y[block]) for block in _blocks(len(y))]))
     if classes.dtype.kind == "c":
         raise ValueError(f"Complex data not supported in {name}")
     if classes.dtype.kind == "f":
@@ -45,6 +51,11 @@ def find_classes(y: Array, name: str = "y") -> Array:
 
 def number_labels(y: Array, classes: Array, name: str = "y") -> Array:
     """Each label's place in `classes`, as int32."""
+    # Where the classes are 0, 1, 2, ... a label is its own number. Unsigned, -1 is out of range.
+    if y.dtype == _INT64 == classes.dtype:
+        last = len(classes) - 1
+        if (classes.item(0), classes.item(last)) == (0, last) and y.view(_UINT64).max() <= last:
+            return y.astype(np.int32)
     numbers = np.empty(len(y), np.int32)
     by_lookup = y.dtype.kind in "OT" or (y.dtype.kind in "US") != (classes.dtype.kind in "US")
     places = {label: i for i, label in enumerate(classes.tolist())} if by_lookup else {}

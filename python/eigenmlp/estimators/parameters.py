@@ -97,7 +97,7 @@ def _or(rule: Rule, special: object) -> Rule:
 
 
 def hidden_widths(sizes: Any) -> list[int]:
-    return [int(size) for size in sizes] if np.iterable(sizes) else [int(sizes)]
+    return list(map(int, sizes)) if np.iterable(sizes) else [int(sizes)]
 
 
 def _is_layer_sizes(sizes: Any) -> bool:
@@ -156,9 +156,13 @@ REGRESSOR_RULES = RULES | {
 }
 
 
+_DEFAULTS = vars(SharedParameters())  # these need no check, which shortens a small partial_fit
+
+
 def check_parameters(model: object, rules: Mapping[str, Rule]) -> None:
+    given = vars(model)
     for name, (allows, description) in rules.items():
-        if not allows(value := getattr(model, name)):
+        if (value := given[name]) is not _DEFAULTS.get(name, _DEFAULTS) and not allows(value):
             raise InvalidParameterError(
                 f"The {name!r} parameter of {type(model).__name__} must be {description}; "
                 f"got {value!r}"

@@ -8,7 +8,7 @@ from sklearn.model_selection import train_test_split
 
 from eigenmlp.engine.dispatch import compiled
 from eigenmlp.engine.interface import Array
-from eigenmlp.engine.training import shuffle
+from eigenmlp.engine.stream import shuffle
 
 
 @dataclass

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from eigenmlp.engine.interface import LOSSES, MONITORS, SCHEDULES, Array, Epoch, Stop
+from eigenmlp.engine.interface import LOSSES, MONITORS, SCHEDULES, Array, Epochs, Stop
 from eigenmlp.engine.lbfgs import Objective, Solution, solve
-from eigenmlp.engine.model import Network
+from eigenmlp.engine.model import Network, writable
 from eigenmlp.engine.training import Hooks, Optimizer, Outcome, Samples, Settings, train
 from eigenmlp.estimators.rows import (
     RowHistory,
@@ -148,10 +148,10 @@ def fit_stochastic(model: "BaseMLP", problem: Problem) -> BaseException | None:
     settings = _settings(model, problem, samples)
     n_rows = samples.X.shape[0] if samples.rows is None else len(samples.rows)
 
-    def on_epoch(epoch: Epoch) -> bool:
-        _record(model, [epoch], validation is not None)
+    def on_epoch(epoch: Epochs) -> bool:
+        _record(model, epoch, validation is not None)
         model.t_ += n_rows
-        return _report_epoch(model, len(model.loss_curve_), validation and epoch[3])
+        return _report_epoch(model, len(model.loss_curve_), validation and epoch[0, 3])
 
     continues = problem.incremental and model.best_loss_ is not None
     with _progress_bar(settings.epochs, "epoch") if model.progress_bar else nullcontext() as show:
@@ -210,15 +210,11 @@ def _choose_rows(
 
 def _optimizer(model: "BaseMLP", problem: Problem) -> Optimizer:
     old, network = model._optimizer, problem.network
-    size = sum(coef.size + coef.shape[1] for coef in network.coefs)
+    size = sum([array.size for array in network.coefs + network.intercepts])
     if old is None or old.solver != model.solver or old.moments[0].size != size:
         return Optimizer.start(model.solver, network)
-    dtype = network.coefs[0].dtype
-    in_place = problem.incremental and model.callback is None
-    moments = [
-        m if in_place and m.dtype == dtype and m.flags.carray else np.array(m, dtype)
-        for m in old.moments
-    ]
+    copy = not problem.incremental or model.callback is not None
+    moments = writable(old.moments, network.coefs[0].dtype, copy)
     if problem.incremental:
         return Optimizer(old.solver, moments, old.steps, old.stale_epochs, old.rate_factor)
     return Optimizer(old.solver, moments, old.steps)  # a warm fit's patience starts afresh
@@ -274,8 +270,8 @@ def _open_curves(model: "BaseMLP", *, validated: bool, copy: bool) -> None:
         model.validation_loss_curve_ = list(model.validation_loss_curve_ or ())
 
 
-def _record(model: "BaseMLP", epochs: list[Epoch], validated: bool) -> None:
-    if not epochs:
+def _record(model: "BaseMLP", table: Epochs, validated: bool) -> None:
+    if not (epochs := table.tolist()):
         return
     model.n_iter_ += len(epochs)
     model.loss_curve_ += [data + penalty for data, penalty, _, _ in epochs]
@@ -291,12 +287,13 @@ def _record_best(model: "BaseMLP", outcome: Outcome, validated: bool) -> None:
     model.best_loss_ = None if model.early_stopping else outcome.best
     if not validated:
         return
+    epochs = outcome.epochs.tolist()
     if not model.early_stopping:
-        model.best_validation_score_ = max((epoch[3] for epoch in outcome.epochs), default=None)
+        model.best_validation_score_ = max((epoch[3] for epoch in epochs), default=None)
     elif model.scoring is None:
         model.best_validation_score_ = -outcome.best
     else:  # the score of the weights that were kept
-        scores = (score for _, _, loss, score in outcome.epochs if loss == outcome.best)
+        scores = (score for _, _, loss, score in epochs if loss == outcome.best)
         model.best_validation_score_ = next(scores, model.best_validation_score_)
 
 
