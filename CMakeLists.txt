@@ -19,6 +19,14 @@ target_include_directories(eigenmlp_eigen SYSTEM INTERFACE "${EIGENMLP_EIGEN_INC
 target_compile_definitions(eigenmlp_eigen INTERFACE EIGEN_MPL2_ONLY)
 target_compile_features(eigenmlp_eigen INTERFACE cxx_std_17)
 
+add_subdirectory(cpp/engine)
+
+option(EIGENMLP_NATIVE_CHECK "Build only the engine's check program, which needs no Python" OFF)
+if(EIGENMLP_NATIVE_CHECK)
+  add_subdirectory(tests/native)
+  return()
+endif()
+
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
@@ -26,6 +34,16 @@ add_subdirectory(cpp/original)
 
 pybind11_add_module(_core cpp/bindings/core.cpp cpp/bindings/cpu.cpp)
 target_link_libraries(_core PRIVATE eigenmlp_original)
+if(MSVC AND EIGENMLP_X86_64)
+  # clang-cl offers _xgetbv only with this.
+  set_source_files_properties(cpp/bindings/cpu.cpp PROPERTIES COMPILE_OPTIONS -mxsave)
+endif()
 install(TARGETS _core LIBRARY DESTINATION eigenmlp)
 
-add_subdirectory(cpp/engine)
+foreach(isa IN LISTS EIGENMLP_ISAS)
+  set(module _engine_${isa})
+  pybind11_add_module(${module} NO_EXTRAS cpp/bindings/engine.cpp)
+  target_link_libraries(${module} PRIVATE eigenmlp_engine_${isa})
+  target_compile_definitions(${module} PRIVATE EIGENMLP_MODULE=${module})
+  install(TARGETS ${module} LIBRARY DESTINATION eigenmlp)
+endforeach()

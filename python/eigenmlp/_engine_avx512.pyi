@@ -1,0 +1,1 @@
+from eigenmlp._engine_baseline import *  # noqa: F403
