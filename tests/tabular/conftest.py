@@ -1,8 +1,9 @@
 from pathlib import Path
 
-import eigenmlp as em
 import numpy as np
 import pytest
+
+import eigenmlp as em
 from eigenmlp.tabular.columns import infer_columns
 
 

@@ -6,6 +6,7 @@ import decimal
 import numpy as np
 import pandas as pd
 import pytest
+
 from eigenmlp.tabular.cells import Cells
 from eigenmlp.tabular.columns import infer_columns, read_columns
 from eigenmlp.tabular.spelling import SpellingJudge

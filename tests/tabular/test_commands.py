@@ -7,13 +7,14 @@ import re
 import shutil
 from collections import namedtuple
 
-import eigenmlp as em
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
+
+import eigenmlp as em
 from eigenmlp.cli import main
 from eigenmlp.tabular import holdout, reading
-from sklearn import metrics
 
 Result = namedtuple("Result", "code out err")
 

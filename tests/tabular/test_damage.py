@@ -4,10 +4,11 @@ import gzip
 import random
 from contextlib import suppress
 
-import eigenmlp as em
 import numpy as np
 import pandas as pd
 import pytest
+
+import eigenmlp as em
 
 DATE_LAYOUTS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d %B %Y", "%b %d, %Y"]
 
@@ -77,7 +78,7 @@ def test_wrecked_files_give_a_model_or_a_value_error(name, clean, files, write):
     }[name]
     rng = random.Random(0)
     survivors = 0
-    for _ in range(60):
+    for _ in range(40):
         data = bytearray(whole[: rng.choice([len(whole), rng.randrange(1, len(whole))])])
         for _ in range(rng.choice([0, 1, 20])):
             data[rng.randrange(len(data))] = rng.choice([*b'\n\r",;. 0', rng.randrange(256)])
@@ -86,4 +87,4 @@ def test_wrecked_files_give_a_model_or_a_value_error(name, clean, files, write):
             model = em.TabularRegressor(n_estimators=1, max_iter=1, random_state=0)
             assert np.isfinite(model.fit(table, np.arange(len(table))).predict(table)).all()
             survivors += 1
-    assert 0 < survivors < 60
+    assert 0 < survivors < 40

@@ -1,7 +1,9 @@
+import _thread
 import dataclasses
 import pickle
+import threading
+import time
 
-import eigenmlp as em
 import joblib
 import numpy as np
 import pandas as pd
@@ -9,6 +11,8 @@ import pyarrow as pa
 import pytest
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import eigenmlp as em
 
 QUICK = {"n_estimators": 2, "max_iter": 5, "random_state": 0}
 
@@ -76,11 +80,25 @@ def test_a_category_that_is_noise_does_not_leak_the_target():
     assert model.score(X[1500:], y[1500:]) > -0.05
 
 
+def test_useless_columns_are_turned_down_and_a_pure_interaction_is_not():
+    X = np.random.default_rng(0).normal(size=(2000, 10))
+    model = em.TabularClassifier(n_estimators=1, random_state=0).fit(X, X[:, 0] * X[:, 1] > 0)
+    starts = np.cumsum([0, *(encoding.width for encoding in model.encoder_.encodings[:-1])])
+    gains = model.encoder_.gain[starts]
+    assert gains[:2].min() > 3 * gains[2:].max()
+
+
 def test_columns_are_matched_by_name(fitted):
     model, X, y = fitted
     expected = model.predict(X)
     shuffled = X[X.columns[::-1]].rename(columns=str.upper)
-    for same in (shuffled.assign(extra=1), X.to_numpy(), X.astype(str), pa.table(X)):
+    for same in (
+        shuffled.assign(extra=1),
+        X.to_numpy(),
+        X.to_dict("list"),
+        X.astype(str),
+        pa.table(X),
+    ):
         np.testing.assert_array_equal(model.predict(same), expected)
     refit = em.TabularRegressor(**QUICK).fit(shuffled, y)
     np.testing.assert_array_equal(refit.predict(X), expected)
@@ -117,8 +135,28 @@ def test_members_train_on_a_dask_cluster(fitted):
         joblib.parallel_config(backend="dask"),
     ):
         remote = em.TabularRegressor(**QUICK).fit(X, y)
-    assert any("_train" in str(task["key"]) for task in tasks.data)
+    assert any("train" in str(task["key"]) for task in tasks.data)
     np.testing.assert_array_equal(remote.predict(X), model.predict(X))
+
+
+def test_an_interrupt_leaves_no_member_training(fitted, monkeypatch):
+    _, X, y = fitted
+    fit_rows, running, both_started = em.MLPRegressor._fit_rows, [], threading.Barrier(2)
+
+    def interrupted_fit(member, *data):
+        running.append(threading.get_ident())
+        try:
+            if both_started.wait() == 0:
+                _thread.interrupt_main()
+            fit_rows(member, *data)
+        finally:
+            time.sleep(0.05)
+            running.remove(threading.get_ident())
+
+    monkeypatch.setattr(em.MLPRegressor, "_fit_rows", interrupted_fit)
+    with pytest.raises(KeyboardInterrupt):
+        em.TabularRegressor(max_iter=10**6, n_jobs=2).fit(X, y)
+    assert not running
 
 
 def test_parameters_take_effect(fitted):

@@ -2,9 +2,10 @@
 
 import gzip
 
-import eigenmlp as em
 import pandas as pd
 import pytest
+
+import eigenmlp as em
 from eigenmlp.tabular import reading
 
 
@@ -42,6 +43,10 @@ SAME = {
     "separator line": lambda text: "sep=;\n" + text.replace(",", ";"),
     "fence": lambda text: f"```csv\n{text}```\n",
     "blank rows": insert(5, "\n   \n,,,,\n,,\n , , , , "),
+    "dashes for units": insert(1, ",,-,-,"),
+    "markdown": lambda text: each_line(lambda line: f"|{line.replace(',', '|')}|")(
+        insert(1, "---,---,--:,--:,---")(text)
+    ),
     "header again": insert(60, "city,joined,visits,income,left"),
     "mark and title": lambda text: "\ufeffMembers\n" + text,
 }

@@ -199,7 +199,7 @@ def _fit_number(column: int, part: str, values: Floats, n_ramps: int) -> NumberE
         return NumberEncoding(column, part, 0.0, np.inf, np.empty(0), marks_missing)
 
     def quantiles(shares: Floats) -> Floats:
-        return known[np.round(shares * (len(known) - 1)).astype(int)]
+        return np.take(known, np.round(shares * (len(known) - 1)).astype(np.intp))
 
     low, center, high = quantiles(np.array([0.25, 0.5, 0.75]))
     if low == high:  # Mostly one value: the scale is how far the others lie from it.

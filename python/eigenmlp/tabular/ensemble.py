@@ -1,7 +1,7 @@
 """How many networks to train, on which rows and for how long, and training them through joblib."""
 
+import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import joblib
@@ -75,6 +75,7 @@ def split_rows(
 
 def train_members(
     members: list[Network],
+    n_folds: int,
     inputs: Inputs,
     y: NDArray[Any],
     sample_weight: Floats | None,
@@ -84,7 +85,7 @@ def train_members(
 ) -> list[Network]:
     """Train each member with its own fold held out, to keep its best epoch."""
     weighted = np.arange(len(y)) if sample_weight is None else np.flatnonzero(sample_weight)
-    splits = split_rows(y[weighted], max(5, len(members)), rng, _MAX_VALIDATION_ROWS)
+    splits = split_rows(y[weighted], n_folds, rng, _MAX_VALIDATION_ROWS)
     n_threads = count_threads(n_jobs)
     # A cluster has its own number of workers, whatever the cores here.
     backend, _ = joblib.parallel.get_active_backend(prefer="threads")
@@ -96,34 +97,54 @@ def train_members(
         watcher = _Watcher(bar)
         tasks = []
         for member, (training, validation) in zip(members, splits, strict=False):
-            member.callback, member.n_jobs = watcher, max(1, n_threads // len(members))
+            member.n_jobs = max(1, n_threads // len(members))
             member.batch_size = min(int(member.batch_size), len(training))
             rows = weighted[training], weighted[validation]
-            tasks.append(joblib.delayed(_train)(member, inputs, y, sample_weight, *rows))
+            tasks.append(joblib.delayed(watcher.train)(member, inputs, y, sample_weight, *rows))
         try:
             return list(joblib.Parallel(n_workers, prefer="threads")(tasks))
         finally:
-            watcher.stopped = True  # After Ctrl-C or an error, the other threads end too.
+            watcher.stop()
 
 
-def _train(member: Network, *data: Any) -> Network:
-    member._fit_rows(*data)
-    member.callback = member.n_jobs = None
-    member._optimizer = None  # Twice the size of the weights, and a member never trains on.
-    return member
-
-
-@dataclass
 class _Watcher:
-    """The members' callback. A copy sent to another process shows no progress."""
+    """Shows the members' progress and can stop them. A copy in another process does neither."""
 
-    bar: "tqdm[Any] | None" = None
-    stopped: bool = False
-
-    def __call__(self, member: Network) -> bool:
-        if self.bar is not None:
-            self.bar.update()
-        return self.stopped
+    def __init__(self, bar: "tqdm[Any] | None" = None) -> None:
+        self.bar = bar
+        self.stopped = False
+        self.n_running = 0
+        self.changed = threading.Condition()
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return _Watcher, ()
+
+    def train(self, member: Network, *data: Any) -> Network:
+        with self.changed:
+            if self.stopped:
+                return member
+            self.n_running += 1
+        try:
+            member.callback = self._after_epoch
+            member._fit_rows(*data)
+        finally:
+            with self.changed:
+                self.n_running -= 1
+                self.changed.notify()
+        member.callback = member.n_jobs = None
+        member._optimizer = None  # Twice the size of the weights, and a member never trains on.
+        return member
+
+    def stop(self) -> None:
+        """After Ctrl-C or an error, wait for the other threads to finish their epoch.
+
+        joblib would leave them running, and a thread still in the engine aborts Python's exit.
+        """
+        with self.changed:
+            self.stopped = True
+            self.changed.wait_for(lambda: self.n_running == 0)
+
+    def _after_epoch(self, member: Network) -> bool:
+        if self.bar is not None:
+            self.bar.update()
+        return self.stopped

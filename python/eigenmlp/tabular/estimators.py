@@ -128,11 +128,13 @@ class TabularModel(BaseEstimator):  # type: ignore[misc]
         encoder, inputs = fit_encoder(used, [v[rows] for v in table.values], signals, rng)
         weights = None if weights is None else weights[rows]
 
-        def train(n_networks: int, settings: dict[str, Any]) -> list[ensemble.Network]:
+        def train(
+            n_networks: int, n_folds: int, settings: dict[str, Any]
+        ) -> list[ensemble.Network]:
             seeds = rng.integers(2**31, size=n_networks).tolist()
             networks = [self._network(random_state=seed, **settings) for seed in seeds]
             return ensemble.train_members(
-                networks, inputs, y, weights, rng, self.n_jobs, self.progress_bar
+                networks, n_folds, inputs, y, weights, rng, self.n_jobs, self.progress_bar
             )
 
         settings = ensemble.member_settings(len(y), self.max_iter)
@@ -140,11 +142,12 @@ class TabularModel(BaseEstimator):  # type: ignore[misc]
             settings["hidden_layer_sizes"] = self.hidden_layer_sizes
         widths = [encoding.width for encoding in encoder.encodings]
         if 1 < len(widths) <= relevance.MAX_COLUMNS:
-            scouts = train(2, ensemble.scout_settings(len(y), settings["max_iter"]))
+            scouts = train(2, 2, ensemble.scout_settings(len(y), settings["max_iter"]))
             gains = relevance.column_gains(scouts, inputs, widths, rng)
             inputs *= gains
             encoder = replace(encoder, gain=encoder.gain * gains)
-        members = train(self.n_estimators or ensemble.n_members(len(y)), settings)
+        n_members = self.n_estimators or ensemble.n_members(len(y))
+        members = train(n_members, max(5, n_members), settings)
 
         # Only now, so that a fit that fails leaves the earlier model whole.
         self.__dict__.update(goal.attributes | scaling)
@@ -303,7 +306,8 @@ class TabularRegressor(RegressorMixin, TabularModel):  # type: ignore[misc]
         return Goal(amounts, {"target_name_": str(y.name), "target_decimal_": decimal})
 
     def _prepare_target(self, y: NDArray[Any]) -> tuple[NDArray[Any], Floats, dict[str, Any]]:
-        mean, scale = float(y.mean()), float(y.std())
+        size = float(np.abs(y).max()) or 1  # Squares of very small values would underflow.
+        mean, scale = float(y.mean()), size * float((y / size).std())
         scaled = (y - mean) / (scale or 1)
         fitted = {"target_mean_": mean, "target_scale_": scale}
         return scaled.astype(np.float32), scaled[:, None], fitted

@@ -193,6 +193,8 @@ class _TextParser:
             lines = self._number(batch)
             batch = pa.record_batch([_trim(column) for column in batch.columns], self.names)
             keep = self._holds_data(batch)
+            if len(batch) and lines[0] == self.layout.header_line + 1 and _is_rule(batch):
+                keep[0] = False
             yield (batch, lines) if keep.all() else (batch.filter(keep), lines[keep])
         if self.ragged:
             self._refuse_ragged(0)
@@ -261,6 +263,12 @@ def _checked_names(names: list[str]) -> list[str]:
             "The first row of the table must give each column a name of its own"
         )
     return list(named)
+
+
+def _is_rule(batch: pa.RecordBatch) -> bool:
+    """Whether the first row only underlines the header, or has a dash for each unit."""
+    cells = [column[0].as_py() or "" for column in batch.columns]
+    return len(cells) > 1 and not "".join(cells).strip("-=:")
 
 
 def _trim(column: pa.Array) -> pa.Array:

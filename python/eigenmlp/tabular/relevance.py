@@ -1,8 +1,9 @@
 """Turning down the inputs of columns that seem not to matter.
 
 A network spreads its attention over all inputs and overfits the useless ones, where a tree would
-ignore them. So two small scout networks train first, and each column is scaled by how much both
-scouts' outputs move without it. What they learned of noise differs, and cancels in the product.
+ignore them. So two small scout networks train first, each holding out another fold, and a column is
+scaled by how much both scouts' outputs move without it. In a small table the folds are halves, so
+what the scouts learned of noise differs, and cancels in the product.
 """
 
 from collections.abc import Sequence

@@ -1,0 +1,52 @@
+"""Tabular models of file format 1 predict the same for ever, so their files are never rewritten.
+
+Run as a script, this writes the model and its answers for each target that has no file yet.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import eigenmlp as em
+
+FOLDER = Path(__file__).parent / "files"
+KINDS = {"left": em.TabularClassifier, "income": em.TabularRegressor}
+
+
+def members():
+    """Every kind of column, and every kind of input that a column can become."""
+    table = pd.read_csv(FOLDER / "missing-markers.csv", na_values="?")
+    row = np.arange(len(table))
+    table["joined"] = pd.to_datetime(table["joined"]) + pd.to_timedelta(row % 24, "h")
+    table["shop"] = [f"Shop {i * i % 97}" for i in row]
+    table["opens"] = [f"{6 + i % 5}:30" for i in row]
+    table["discount"] = [f"{i % 9},5 %" if i % 11 else "" for i in row]
+    table["member"] = row % 3 == 0
+    table["id"] = row
+    table["income"] = table["income"].fillna(0)
+    return pd.concat([table, table.assign(id=row + len(table))], ignore_index=True)
+
+
+def answers(model):
+    table = members()[:24]
+    table.loc[0, ["city", "shop", "visits"]] = ["Bern", "new", 1000]
+    return getattr(model, "predict_proba", model.predict)(table)
+
+
+@pytest.mark.parametrize("target", KINDS)
+def test_an_old_file_predicts_the_same(target):
+    model = em.load(FOLDER / f"v1-{target}.safetensors")
+    assert type(model) is KINDS[target]
+    np.testing.assert_allclose(answers(model), np.loadtxt(FOLDER / f"v1-{target}.txt"), rtol=1e-4)
+
+
+if __name__ == "__main__":
+    for target, kind in KINDS.items():
+        if not (path := FOLDER / f"v1-{target}.safetensors").exists():
+            X = members()
+            y = X.pop(target)
+            model = kind(n_estimators=2, hidden_layer_sizes=(8,), max_iter=9, random_state=0)
+            em.save(model.fit(X, y), path)
+            np.savetxt(path.with_suffix(".txt"), answers(model), "%.8g")
