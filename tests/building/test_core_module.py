@@ -2,9 +2,10 @@ import ast
 import platform
 from pathlib import Path
 
-import eigenmlp
 import numpy as np
 import pytest
+
+import eigenmlp
 from eigenmlp import _core
 
 

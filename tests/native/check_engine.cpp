@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <random>
 
+#include "bindings/cpu.hpp"
 #include "reference.hpp"
 
 namespace eigenmlp {
@@ -273,7 +274,8 @@ void check_team() {
 
 int main() {
   using namespace eigenmlp;
-  std::printf("vectors of %d bits\n", int(8 * sizeof(Vec<float>)));
+  std::printf("%d-bit vectors on a processor with %s\n", int(8 * sizeof(Vec<float>)),
+              cpu_isas().back().c_str());
   for (const Case& c : kCases) {
     const Problem problem(c);
     const Expected expected = solve(c, problem);

@@ -1,0 +1,8 @@
+# An install from a git URL, compiled by Clang.
+source .ci/common.sh
+
+new_environment clang
+CXX=clang++ pip install -q "eigenmlp[test] @ git+file://$ROOT@$(git rev-parse HEAD)"
+readelf -p .comment "$WORK"/clang/lib/*/site-packages/eigenmlp/_engine_avx2*.so | grep clang
+main_job
+pytest -q "${COMPILED_TESTS[@]}"

@@ -1,0 +1,6 @@
+# The README's first command, in a new environment.
+source .ci/common.sh
+
+new_environment venv
+PIP_QUIET=1 pip install ".[test]"
+eigenmlp info

@@ -1,0 +1,14 @@
+# Style for all code, and types for the package.
+source .ci/common.sh
+
+new_environment lint
+pip install -q "pip>=25.1" # for --group
+pip install -q --group lint
+# mypy reads the types of the libraries from where they are installed already.
+"$WORK/venv/bin/python" -c 'import site; print(site.getsitepackages()[0])' \
+  >"$(python -c 'import site; print(site.getsitepackages()[0])')/libraries.pth"
+
+ruff check .
+ruff format --check .
+git ls-files -z '*.c' '*.cpp' '*.h' '*.hpp' | xargs -0 clang-format --dry-run --Werror
+mypy

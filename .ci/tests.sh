@@ -1,0 +1,4 @@
+# The README's second command.
+source .ci/common.sh
+
+pytest
