@@ -2,7 +2,9 @@
 
 import multiprocessing
 import os
+import signal
 import statistics
+import threading
 import time
 import tracemalloc
 import warnings
@@ -10,11 +12,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from timing import duration, table_head, table_row
-from workload import Workload
 
 import eigenmlp as em
 from eigenmlp._core import cpu_isas
+from timing import duration, table_head, table_row
+from workload import Workload
 
 MEDIUM = Workload(50_000, (54, 128, 128, 7), 256, 3)
 SMALL = Workload(20_000, (20, 64, 32, 2), 200, 40)
@@ -84,6 +86,26 @@ def sharing(rounds: int) -> None:
             table_row(name, layers, duration(default), duration(single), f"{default / single:.2f}")
 
 
+def interruption(rounds: int) -> None:
+    table_head("Ctrl-C inside one long epoch of 4-1024-1024-2", "Batch", "Longest wait")
+    work = Workload(400_000, (4, 1024, 1024, 2), 1, 1, "float64")
+    data, sent = work.data, []
+
+    def interrupt() -> None:
+        sent.append(time.perf_counter())
+        signal.raise_signal(signal.SIGINT)
+
+    for batch in (1, 200, work.rows):
+        waits = []
+        for _ in range(rounds):
+            threading.Timer(0.3, interrupt).start()
+            try:
+                fit_seconds(work, data, batch_size=batch)
+            except KeyboardInterrupt:
+                waits.append(time.perf_counter() - sent[-1])
+        table_row(f"{batch:,}", duration(max(waits)))
+
+
 def growth(rounds: int) -> None:
     table_head(
         "Growth with the rows", "Rows", "Time", "Per row and epoch", "Memory beyond the data"
@@ -106,5 +128,5 @@ def growth(rounds: int) -> None:
     model.set_params(max_iter=60, callback=lambda _: stamps.append(time.perf_counter())).fit(X, y)
     early, *_, late = np.array_split(np.diff(stamps), 12)
     print(
-        f"\nLate over early step time, once inputs go to zero: {np.median(late) / np.median(early):.2f}"
+        f"\nLate over early step time, on zeroed inputs: {np.median(late) / np.median(early):.2f}"
     )

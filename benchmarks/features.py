@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from peers import THREAD_COUNTS, on_blas_threads, onnx_predictors
+import pandas as pd
 from scipy import sparse
 from sklearn import neural_network
-from timing import Race, duration, race, table_head, table_row
-from workload import Workload
 
 import eigenmlp as em
 from eigenmlp.engine import descend
+from peers import THREAD_COUNTS, on_blas_threads, onnx_predictors
+from timing import Race, duration, race, table_head, table_row
+from workload import Workload
 
 COLUMNS = ("Work", "Peer", "Its time", "eigenmlp", "Ratio")
 
@@ -39,6 +41,7 @@ def calls(rounds: int) -> None:
             np.testing.assert_allclose(*list(outcome.results.values())[:2], atol=1e-4)
             report(f"`predict_proba`, {rows:,} x {'-'.join(map(str, layers))}", outcome)
 
+    report("`predict_proba`, a DataFrame of one row", one_row_frame(rounds))
     X, y = Workload(32, (20, 64, 32, 3), 32, 1).data
 
     def partial_fit(library: Any) -> Callable[[], object]:
@@ -47,6 +50,16 @@ def calls(rounds: int) -> None:
 
     contenders = {"eigenmlp": partial_fit(em), "scikit-learn": partial_fit(neural_network)}
     report("`partial_fit`, 32 x 20-64-32-3", race(contenders, rounds, calls=200))
+
+
+def one_row_frame(rounds: int) -> Race:
+    work = Workload(200, (20, 64, 32, 3), 200, 1)
+    frame = pd.DataFrame(work.data[0]).add_prefix("x")
+    contenders = {}
+    for name, library in {"eigenmlp": em, "scikit-learn": neural_network}.items():
+        model = library.MLPClassifier(**work.parameters).fit(frame, work.data[1])
+        contenders[name] = partial(model.predict_proba, frame[:1])
+    return race(contenders, rounds, calls=200)
 
 
 def original_network(rounds: int) -> Race:

@@ -7,7 +7,17 @@ import argparse
 import warnings
 from pathlib import Path
 
-SECTIONS = ("float32", "float64", "calls", "settings", "isa", "sharing", "growth", "sweep")
+SECTIONS = (
+    "float32",
+    "float64",
+    "calls",
+    "settings",
+    "isa",
+    "sharing",
+    "ctrl-c",
+    "growth",
+    "sweep",
+)
 
 
 def main() -> None:
@@ -18,11 +28,11 @@ def main() -> None:
     parser.add_argument("--chart", type=Path, help="draw the float32 table into this file")
     args = parser.parse_args()
 
+    from sklearn.exceptions import ConvergenceWarning
+
     import conditions
     import features
     import training
-    from sklearn.exceptions import ConvergenceWarning
-
     from eigenmlp.engine import default_threads, isa
 
     warnings.simplefilter("ignore", ConvergenceWarning)
@@ -35,6 +45,7 @@ def main() -> None:
         "settings": features.settings,
         "isa": conditions.instruction_sets,
         "sharing": conditions.sharing,
+        "ctrl-c": conditions.interruption,
         "growth": conditions.growth,
         "sweep": lambda rounds: training.sweep(rounds, range(*args.seeds)),
     }

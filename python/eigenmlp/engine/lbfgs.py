@@ -22,7 +22,8 @@ class Objective:
         self.start = np.concatenate([a.ravel() for a in (*network.coefs, *network.intercepts)])
         self.widths = [network.coefs[0].shape[0], *(coef.shape[1] for coef in network.coefs)]
         self._flat = self.start.copy()
-        self._network = Network(*split_flat(self._flat, self.widths), *network[2:])
+        coefs, intercepts = split_flat(self._flat, self.widths)
+        self._network = network._replace(coefs=coefs, intercepts=intercepts)
         self._gradient = Optimizer.start("gradient", network)
         self._samples, self._settings, self._n_jobs = samples, settings, n_jobs
         # Some losses are reported as a mean over the outputs. The gradient is that of their sum.

@@ -1,7 +1,6 @@
 """A network as plain arrays: its starting weights and its predictions."""
 
 import math
-import os
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 
 from eigenmlp.engine.dispatch import compiled, count_threads
 from eigenmlp.engine.interface import ACTIVATIONS, LINKS, Array, Features
+from eigenmlp.memory import require_memory
 
 # The dtypes that the engine reads where they lie. Others are converted first.
 READABLE = tuple(
@@ -39,17 +39,10 @@ def check_fits_in_memory(widths: Sequence[int], dtype: np.dtype[Any], copies: in
             f"layers of {list(widths)} units have {count:,} parameters; "
             f"the limit is {MAX_PARAMETERS:,}"
         )
-    if not hasattr(os, "sysconf"):
-        return  # Windows never overcommits, so there the allocation itself fails
     padding = sum(widths) * 16
     activations = sum(widths) * 48
-    needed = (copies * (count + padding) + activations) * dtype.itemsize
-    present = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    if needed > present:
-        raise ValueError(
-            f"training layers of {list(widths)} units needs about {needed / 2**30:,.0f} GiB, "
-            f"and this machine has {present / 2**30:,.0f} GiB"
-        )
+    values = copies * (count + padding) + activations
+    require_memory(f"training layers of {list(widths)} units", values, dtype.itemsize)
 
 
 def initial_weights(
@@ -113,9 +106,9 @@ def predict(
     """
     own = network.coefs[0].dtype
     dtype = np.float32 if np.result_type(own, X.dtype) == np.float32 else np.float64
-    coefs = [np.require(coef, dtype, "CA") for coef in network.coefs]
-    intercepts = [np.require(intercept, dtype, "CA") for intercept in network.intercepts]
-    codes = ACTIVATIONS[network.activation], network.slope, LINKS[network.link]
+    coefs = [np.require(coef, dtype, ["C", "A"]) for coef in network.coefs]
+    intercepts = [np.require(intercept, dtype, ["C", "A"]) for intercept in network.intercepts]
+    activation, link = ACTIVATIONS[network.activation], LINKS[network.link]
     options = answer, hidden_layer, float(np.finfo(own).max), count_threads, n_jobs
     readable = X.dtype in READABLE
 
@@ -124,7 +117,9 @@ def predict(
             with np.errstate(over="ignore"):
                 block = block.astype(dtype)
         try:
-            result = compiled().predict(block, coefs, intercepts, *codes, *options)
+            result = compiled().predict(
+                block, coefs, intercepts, activation, network.slope, link, *options
+            )
         except FloatingPointError as error:
             raise unusable_value(X, first + error.args[0], own) from None
         except OverflowError as error:

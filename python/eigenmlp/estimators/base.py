@@ -16,9 +16,11 @@ from eigenmlp.engine.model import Network, check_fits_in_memory, initial_weights
 from eigenmlp.engine.stream import advance_to, stream_of
 from eigenmlp.engine.training import MAX_ROWS, Optimizer, Samples
 from eigenmlp.estimators.inputs import for_training, read_features, read_weights
+from eigenmlp.estimators.lbfgs import fit_lbfgs
 from eigenmlp.estimators.parameters import Rule, SharedParameters, check_parameters, hidden_widths
+from eigenmlp.estimators.problem import Problem
 from eigenmlp.estimators.rows import RowHistory
-from eigenmlp.estimators.solvers import Problem, fit_lbfgs, fit_stochastic
+from eigenmlp.estimators.stochastic import fit_stochastic
 
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 # The models being trained now, by id. A lock on the model would not pickle.

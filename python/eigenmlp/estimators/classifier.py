@@ -40,7 +40,7 @@ class_weight : dict, "balanced" or None
 
     @available_if(BaseMLP._has_partial_fit)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
-        """Train for one epoch on these rows. The first call needs `classes`: every label to come."""
+        """Train for one epoch on these rows. The first call needs all `classes` to come."""
         return self._fit(X, y, sample_weight, incremental=True, classes=classes)
 
     def predict(self, X: Any) -> Any:

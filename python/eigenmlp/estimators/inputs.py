@@ -1,5 +1,6 @@
 """X and sample weights as the engine reads them. It checks X's values itself, as it goes."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,18 @@ def plain_array(values: Any, name: str) -> Array:
     return np.asarray(values.toarray() if sparse.issparse(values) else values)
 
 
+def _frame_values(X: Any, names: Array | None) -> Array | None:
+    """The numbers of a pandas frame with just these columns, far sooner than check_array."""
+    pandas = sys.modules.get("pandas")
+    if names is None or pandas is None or not isinstance(X, pandas.DataFrame):
+        return None
+    dtypes = set(X.dtypes.tolist())
+    plain = all(isinstance(dtype, np.dtype) and dtype in READABLE for dtype in dtypes)
+    if not (plain and len(X) and X.columns.tolist() == names.tolist()):
+        return None
+    return np.asarray(X.to_numpy(np.result_type(*dtypes)))
+
+
 def read_features(model: Any, X: Any, *, reset: bool, name: str = "X") -> Features:
     """A numeric 2-D array or a CSR matrix, copied only if it is neither.
 
@@ -35,6 +48,8 @@ def read_features(model: Any, X: Any, *, reset: bool, name: str = "X") -> Featur
             elif X.shape[1] != model.n_features_in_ or hasattr(model, "feature_names_in_"):
                 validate_data(model, X, reset=False, skip_check_array=True)
             return X
+    if (values := _frame_values(X, getattr(model, "feature_names_in_", None))) is not None:
+        return values
     checked = check_array(
         X,
         accept_sparse="csr",
@@ -83,7 +98,7 @@ def read_numbers(values: Array, dtype: np.dtype[Any], name: str) -> tuple[Array,
         raise ValueError(f"Complex data not supported in {name}")
     try:
         with np.errstate(over="ignore"):
-            numbers = np.require(values, dtype, "CA")
+            numbers = np.require(values, dtype, ["C", "A"])
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold numbers: {error}") from None
     low, high = float(numbers.min()), float(numbers.max())

@@ -52,9 +52,9 @@ def find_classes(y: Array, name: str = "y") -> Array:
 def number_labels(y: Array, classes: Array, name: str = "y") -> Array:
     """Each label's place in `classes`, as int32."""
     # Where the classes are 0, 1, 2, ... a label is its own number. Unsigned, -1 is out of range.
-    if y.dtype == _INT64 == classes.dtype:
-        last = len(classes) - 1
-        if (classes.item(0), classes.item(last)) == (0, last) and y.view(_UINT64).max() <= last:
+    if y.dtype == _INT64 == classes.dtype and y.flags.carray:
+        last, unsigned = len(classes) - 1, y.view(_UINT64)
+        if classes.item(0) == 0 and unsigned.item(unsigned.argmax()) <= last == classes.item(last):
             return y.astype(np.int32)
     numbers = np.empty(len(y), np.int32)
     by_lookup = y.dtype.kind in "OT" or (y.dtype.kind in "US") != (classes.dtype.kind in "US")

@@ -66,7 +66,7 @@ def check_both_classes_can_validate(labels: Array, classes: Array) -> None:
 def _apportion(counts: Array, total: int, stream: Array) -> Array:
     """Share `total` in proportion to `counts`, by largest remainder, with ties drawn by lot."""
     exact = counts / counts.sum() * total
-    shares = exact.astype(np.int64)
+    shares: Array = exact.astype(np.int64)
     remainders = exact - shares
     for remainder in np.unique(remainders)[::-1]:
         if (missing := total - shares.sum()) == 0:

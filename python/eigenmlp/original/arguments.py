@@ -1,7 +1,5 @@
 """Checks that turn a caller's values into what the C++ class takes, or say what is wrong."""
 
-import os
-import sys
 from numbers import Integral, Real
 from typing import TypeAlias
 
@@ -23,23 +21,6 @@ def as_nonnegative(name: str, value: object) -> float:
     if not isinstance(value, Real) or value < 0 or not value <= _LARGEST_FLOAT32:
         raise ValueError(f"{name} must be a finite number of at least 0, got {value!r}")
     return float(value)
-
-
-def require_memory(what: str, n_floats: int) -> None:
-    """Refuse a size that cannot fit, since the system may grant it and kill the process later."""
-    limit = sys.maxsize
-    if sys.platform != "win32":  # Windows refuses the allocation itself.
-        import resource
-
-        limit = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        cap, _ = resource.getrlimit(resource.RLIMIT_AS)
-        if cap != resource.RLIM_INFINITY:
-            limit = min(limit, cap)
-    if 4 * n_floats > limit:
-        raise ValueError(
-            f"{what} would need {4 * n_floats // 2**20:,} MiB of memory, "
-            f"and at most {limit // 2**20:,} MiB is available"
-        )
 
 
 def as_floats(name: str, value: ArrayLike) -> Floats:

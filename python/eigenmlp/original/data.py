@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from eigenmlp import _core
-from eigenmlp.original.arguments import Floats, as_count, require_memory
+from eigenmlp.memory import require_memory
+from eigenmlp.original.arguments import Floats, as_count
 
 LIBCS = ("msvc", "glibc")
 

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eigenmlp import _core
+from eigenmlp.memory import require_memory
 from eigenmlp.original.arguments import (
     Floats,
     as_count,
     as_floats,
     as_nonnegative,
     as_samples,
-    require_memory,
 )
 from eigenmlp.original.data import CRand, stream_of
 

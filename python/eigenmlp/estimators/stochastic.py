@@ -1,20 +1,17 @@
-"""A fit by one of the solvers, from checked data to the fitted attributes and any warning."""
+"""A fit by Adam or SGD, from checked data to the fitted attributes."""
 
 import math
-import time
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from eigenmlp.engine.interface import LOSSES, MONITORS, SCHEDULES, Array, Epochs, Stop
-from eigenmlp.engine.lbfgs import Objective, Solution, solve
-from eigenmlp.engine.model import Network, writable
+from eigenmlp.engine.model import writable
 from eigenmlp.engine.training import Hooks, Optimizer, Outcome, Samples, Settings, train
+from eigenmlp.estimators.problem import CURVE_ATTRIBUTES, Problem
+from eigenmlp.estimators.reporting import diverged, progress_bar, remedy, report_epoch, warn
 from eigenmlp.estimators.rows import (
     RowHistory,
     check_both_classes_can_validate,
@@ -24,117 +21,7 @@ from eigenmlp.estimators.rows import (
 if TYPE_CHECKING:
     from eigenmlp.estimators.base import BaseMLP
 
-_CURVE_ATTRIBUTES = (
-    "loss_curve_",
-    "best_loss_",
-    "validation_scores_",
-    "validation_loss_curve_",
-    "best_validation_score_",
-)
 _WORRYING_GROWTH = 100  # of the loss over a fit; at Settings.growth_limit it is an error
-_USER_FRAME = 6  # from a warning in this module to the caller of fit
-
-
-class Problem(NamedTuple):
-    network: Network
-    samples: Samples
-    validation: Samples | None
-    rows: tuple[Array, Array] | None  # given training and validation rows of `samples`
-    loss_scale: float
-    incremental: bool
-
-
-def _warn(message: str, category: type[Warning] = ConvergenceWarning, depth: int = 0) -> None:
-    warnings.warn(message, category, stacklevel=_USER_FRAME + depth)
-
-
-@contextmanager
-def _progress_bar(total: int, unit: str) -> Iterator[Callable[[int], None]]:
-    from tqdm import tqdm
-
-    with tqdm(total=total, unit=unit, delay=0.5, leave=False, disable=None) as bar:
-
-        def show(done: int) -> None:
-            bar.update(done - bar.n)
-
-        yield show
-
-
-def _diverged(model: "BaseMLP", problem: Problem) -> ValueError:
-    X = problem.samples.X
-    values = X if isinstance(X, np.ndarray) else X.data
-    largest = max(abs(float(values.min(initial=0))), abs(float(values.max(initial=0))))
-    if largest > math.sqrt(np.finfo(problem.network.coefs[0].dtype).max):
-        # Here no learning rate would help. Programs match scikit-learn's words for it.
-        return ValueError(
-            f"Training diverged on values as large as {largest:.3g}. Solver produced non-finite "
-            "parameter weights. The input data may contain large values and need to be preprocessed."
-        )
-    return ValueError(f"Training diverged. {_remedy(model)}")
-
-
-def _remedy(model: "BaseMLP") -> str:
-    scale = "standardise the features (and a regression's target)."
-    if model.solver == "lbfgs":
-        return f"Use solver='adam', or {scale}"
-    return f"Lower learning_rate_init from {model.learning_rate_init}, or {scale}"
-
-
-def fit_lbfgs(model: "BaseMLP", problem: Problem) -> BaseException | None:
-    """Returns what interrupted the fit, if anything did."""
-    if model.dropout or model.weight_decay or problem.validation or problem.rows:
-        raise ValueError("dropout, weight_decay and X_val need the solver 'adam' or 'sgd'")
-    if model.early_stopping or model.learning_rate != "constant":
-        _warn("solver='lbfgs' uses neither early_stopping nor learning_rate", UserWarning)
-    for name in (*_CURVE_ATTRIBUTES, "_optimizer"):
-        model.__dict__.pop(name, None)
-    settings = Settings(
-        loss=LOSSES[model.loss],
-        loss_parameter=model._loss_parameter(),
-        batch=problem.samples.X.shape[0],
-        alpha=model.alpha,
-    )
-    deadline = time.monotonic() + (model.max_time or math.inf)
-    iterations = 0
-
-    def adopt(solution: Solution) -> None:
-        model.coefs_, model.intercepts_, model.loss_, model.n_iter_ = solution
-
-    def on_iteration(solution: Callable[[], Solution]) -> bool:
-        nonlocal iterations
-        iterations += 1
-        if show is not None:
-            show(iterations)
-        if model.verbose or model.callback is not None:
-            adopt(solution())
-        return _report_epoch(model) or time.monotonic() > deadline
-
-    with _progress_bar(model.max_iter, "step") if model.progress_bar else nullcontext() as show:
-        solution, complaint, interruption = solve(
-            Objective(problem.network, problem.samples, settings, model.n_jobs),
-            max_iter=model.max_iter,
-            max_fun=model.max_fun,
-            tol=model.tol,
-            on_iteration=on_iteration,
-        )
-    adopt(solution)
-    if interruption is None and not math.isfinite(solution.loss):
-        raise _diverged(model, problem)
-    if complaint is not None:
-        _warn(
-            f"lbfgs had not converged after {model.n_iter_} iterations ({complaint}). "
-            "Raise max_iter or max_fun, or standardise the features."
-        )
-    return interruption
-
-
-def _report_epoch(model: "BaseMLP", number: int | None = None, score: float | None = None) -> bool:
-    """Tell the user of an epoch, and return whether the callback wants to stop."""
-    if model.verbose:
-        print(f"Iteration {number or model.n_iter_}, loss = {model.loss_:.8f}")
-        if score is not None:
-            print(f"Validation score: {score:f}")
-    return model.callback is not None and bool(model.callback(model))
 
 
 def fit_stochastic(model: "BaseMLP", problem: Problem) -> BaseException | None:
@@ -151,10 +38,12 @@ def fit_stochastic(model: "BaseMLP", problem: Problem) -> BaseException | None:
     def on_epoch(epoch: Epochs) -> bool:
         _record(model, epoch, validation is not None)
         model.t_ += n_rows
-        return _report_epoch(model, len(model.loss_curve_), validation and epoch[0, 3])
+        if show is not None:
+            show(model.n_iter_)
+        return report_epoch(model, len(model.loss_curve_), validation and epoch[0, 3])
 
     continues = problem.incremental and model.best_loss_ is not None
-    with _progress_bar(settings.epochs, "epoch") if model.progress_bar else nullcontext() as show:
+    with progress_bar(settings.epochs, "epoch") if model.progress_bar else nullcontext() as show:
         outcome = train(
             problem.network,
             samples,
@@ -168,7 +57,7 @@ def fit_stochastic(model: "BaseMLP", problem: Problem) -> BaseException | None:
             n_jobs=model.n_jobs,
         )
     if not outcome.kept:
-        raise outcome.error or _diverged(model, problem)
+        raise outcome.error or diverged(model, problem)
     _record(model, outcome.epochs[model.n_iter_ :], validation is not None)
     _record_best(model, outcome, validation is not None)
     model.t_, model._optimizer = outcome.rows_seen, outcome.optimizer
@@ -226,7 +115,7 @@ def _settings(model: "BaseMLP", problem: Problem, samples: Samples) -> Settings:
     batch = min(200 if isinstance(model.batch_size, str) else model.batch_size, n_rows)
     if batch != model.batch_size and model.batch_size != "auto":
         message = f"batch_size={model.batch_size} is clipped to the {n_rows} training rows"
-        _warn(message, UserWarning, depth=1)
+        warn(message, UserWarning, depth=1)
     monitor = "validation loss" if model.scoring == "loss" else "validation score"
     epochs = min(int(model.max_iter), 2**53)
     return Settings(
@@ -261,7 +150,7 @@ def _open_curves(model: "BaseMLP", *, validated: bool, copy: bool) -> None:
     state = model.__dict__
     model.n_iter_ = 0
     state.setdefault("loss_", math.nan)
-    for name in _CURVE_ATTRIBUTES:
+    for name in CURVE_ATTRIBUTES:
         state.setdefault(name, None)
     if copy or model.loss_curve_ is None:
         model.loss_curve_ = list(model.loss_curve_ or ())
@@ -300,11 +189,11 @@ def _record_best(model: "BaseMLP", outcome: Outcome, validated: bool) -> None:
 def _report_stop(model: "BaseMLP", outcome: Outcome, incremental: bool) -> None:
     if not outcome.growth <= _WORRYING_GROWTH:
         kept = " The best epoch's weights were kept." if model.early_stopping else ""
-        _warn(f"Training diverged.{kept} {_remedy(model)}", depth=1)
+        warn(f"Training diverged.{kept} {remedy(model)}", depth=1)
     elif incremental:
         return
     elif outcome.stop == Stop.EPOCHS and model.learning_rate != "cosine":
-        _warn(
+        warn(
             f"Maximum iterations ({model.max_iter}) reached while the model was still improving; "
             "a higher max_iter may do better.",
             depth=1,
