@@ -3,10 +3,10 @@
 from sklearn import neural_network
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
-from timing import duration, race
 
 import eigenmlp as em
 from eigenmlp.engine import isa
+from timing import duration, race
 
 
 def main() -> None:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from sklearn import neural_network
 from threadpoolctl import ThreadpoolController
-from workload import Weights, Workload
 
 import eigenmlp as em
 from eigenmlp.engine import default_threads
+from workload import Weights, Workload
 
 Trainer = Callable[[], Weights]
 THREAD_COUNTS = sorted({1, default_threads()})

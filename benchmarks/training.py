@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+
+from eigenmlp.engine import default_threads
 from peers import trainers
 from timing import Race, duration, race, table_head, table_row
 from workload import Workload
-
-from eigenmlp.engine import default_threads
 
 SHAPES = [
     Workload(2_000, (8, 16, 16, 3), 32, 50),

@@ -6,6 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from eigenmlp.memory import require_memory
+
 Floats: TypeAlias = NDArray[np.float32]
 
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
