@@ -9,11 +9,13 @@ CXX=clang++ CXXFLAGS=$flags LDFLAGS="-Wl,-rpath,$(dirname "$runtime")" \
   --config-settings install.strip=false
 
 # Python is not built with the sanitizer, so its runtime has to be loaded first, along with the
-# C++ library whose exceptions it intercepts. Python leaks on purpose at exit.
+# C++ library whose exceptions it intercepts. Python leaks on purpose at exit, and some tests
+# need a child process to die of its signal.
+export ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:handle_segv=0
+export UBSAN_OPTIONS=print_stacktrace=1
 sanitized() {
   LD_PRELOAD="$runtime $(clang++ -print-file-name=libstdc++.so)" PYTHONPATH=$WORK/sanitized \
-    PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-    UBSAN_OPTIONS=print_stacktrace=1 "$@"
+    PYTHONMALLOC=malloc "$@"
 }
 module=$(sanitized python -c 'from eigenmlp import _engine_baseline as m; print(m.__file__)')
 nm -D "$module" | grep -c __asan_report
