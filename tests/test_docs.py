@@ -1,4 +1,4 @@
-"""Every example in the README and the manual runs, and every link between the pages leads somewhere.
+"""Every example in the README and the manual runs, and every local link leads somewhere.
 
 A page's `python` and `sh` blocks run in order, in one empty folder and one Python namespace.
 """

@@ -11,6 +11,7 @@
 #include <stdexcept>
 
 #include "cpu.hpp"
+#include "gil.hpp"
 #include "original/dataset.hpp"
 #include "original/nn.hpp"
 #include "original/printout.hpp"
@@ -22,7 +23,7 @@ using namespace eigenmlp;
 namespace {
 
 using MatrixView = Eigen::Ref<const MatrixXf>;
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
+using WithoutGil = py::call_guard<ReleasedGil>;
 
 void require(bool condition, const char* message) {
   if (!condition) throw std::invalid_argument(message);
@@ -36,8 +37,10 @@ Checkpoint signal_checkpoint() {
     if ((work += done) < 1'000'000) return;
     work = 0;
     if (Clock::now() - last < std::chrono::milliseconds(50)) return;
-    py::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    ReleasedGil::reacquired([] {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      return true;
+    });
     last = Clock::now();
   };
 }

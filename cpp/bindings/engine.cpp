@@ -4,6 +4,7 @@
 
 #include "engine/train.hpp"
 #include "engine_arrays.hpp"
+#include "gil.hpp"
 
 namespace eigenmlp {
 namespace {
@@ -15,15 +16,15 @@ class Callbacks {
   template <class F>
   bool call(F f) {
     const SubnormalScope keep(SubnormalScope::kKeep);
-    const py::gil_scoped_acquire gil;
-    if (error) return true;
-    try {
-      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-      return f();
-    } catch (const py::error_already_set& raised) {
-      error = raised;
-      return true;
-    }
+    return error || ReleasedGil::reacquired([&] {
+             try {
+               if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+               return f();
+             } catch (const py::error_already_set& raised) {
+               error = raised;
+               return true;
+             }
+           });
   }
 
   std::optional<py::error_already_set> error;
@@ -63,7 +64,7 @@ py::object predict_rows(py::handle X, const py::list& coefs, const py::list& int
     Watch watch([&] { return callbacks.call([] { return false; }); });
     {
       // Getting the GIL back can take longer than a call of a few microseconds.
-      std::optional<py::gil_scoped_release> release;
+      std::optional<ReleasedGil> release;
       if (work > 1e5) release.emplace();
       predict(network, x, answer, hidden_layer, to, threads, watch);
     }
@@ -168,7 +169,7 @@ py::object train(const py::list& coefs, const py::list& intercepts, int activati
         thread_count(Trainer<T>::work(network, data, settings), count_threads, n_jobs);
     Outcome outcome;
     {
-      const py::gil_scoped_release release;
+      const ReleasedGil release;
       outcome = Trainer<T>(std::move(network), std::move(moments), data, settings, *progress, hooks,
                            threads)
                     .run();

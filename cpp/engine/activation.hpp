@@ -64,8 +64,8 @@ EIGENMLP_INLINE void with_activation(Activation activation, T slope, Use use) {
 // Applies the activation in place to rows [row, end) of a panel. Keeps the derivatives, at the
 // same stride, unless that pointer is null.
 template <class T>
-void activate(Activation activation, T slope, Matrix<T> z, T* derivatives, Panel panel, Index row,
-              Index end) {
+EIGENMLP_FLATTEN void activate(Activation activation, T slope, Matrix<T> z, T* derivatives,
+                               Panel panel, Index row, Index end) {
   with_activation<T>(activation, slope, [=](auto f) {
     for (Index i = row; i < end; ++i) {
       const Index first = i * z.stride + panel.column;

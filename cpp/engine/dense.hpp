@@ -118,7 +118,7 @@ struct Tile {
   }
 
   // Rows [row, end), a whole number of tiles.
-  static void run(const Product<T>& p, Index row, Index end) {
+  EIGENMLP_FLATTEN static void run(const Product<T>& p, Index row, Index end) {
     for (; row < end; row += Rows) {
       Tile tile;
       tile.begin(p, row);

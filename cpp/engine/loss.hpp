@@ -25,19 +25,19 @@ struct Head {
   double loss_divisor() const { return loss == Loss::kLog || loss == Loss::kPoisson ? 1 : outputs; }
 
   // Turns kLanes rows of a matrix into one vector per output, and back.
-  void to_lanes(const T* rows, Index stride, Vec<T>* z) const {
+  EIGENMLP_FLATTEN void to_lanes(const T* rows, Index stride, Vec<T>* z) const {
     for (Index k = 0; k < outputs; k += kLanes<T>) {
       transpose(rows + k, stride, kLanes<T>, values_of<T>(z + k), kLanes<T>);
     }
   }
-  void to_rows(Vec<T>* z, T* rows, Index stride) const {
+  EIGENMLP_FLATTEN void to_rows(Vec<T>* z, T* rows, Index stride) const {
     for (Index k = 0; k < outputs; k += kLanes<T>) {
       transpose(values_of<T>(z + k), kLanes<T>, outputs - k, rows + k, stride);
     }
   }
 
   // Sums z to predictions p, in place.
-  void predict(Vec<T>* z) const {
+  EIGENMLP_FLATTEN void predict(Vec<T>* z) const {
     switch (link) {
       case Link::kIdentity:
         return;
@@ -67,8 +67,9 @@ struct Head {
     return best;
   }
 
-  // Replaces sums z with weight·∂loss/∂z, and returns each sample's loss, summed over outputs.
-  Vec<T> differentiate(Vec<T>* z, const Vec<T>* y, Vec<T> weight) const {
+  // Replaces sums z with weight·∂loss/∂z, and returns what `loss_from` needs. The two are apart
+  // because softmax's logarithm would lengthen the chain that the backward pass waits for.
+  EIGENMLP_FLATTEN Vec<T> differentiate(Vec<T>* z, const Vec<T>* y, Vec<T> weight) const {
     const Vec<T> zero{}, one = splat(T(1)), limit = splat(parameter);
     if (link == Link::kSoftmax) {
       predict(z);
@@ -78,7 +79,7 @@ struct Head {
         right = is_label ? z[k] : right;
         z[k] = weight * (is_label ? z[k] - one : z[k]);
       }
-      return surprise(right);
+      return right;
     }
     Vec<T> total{};
     // f(z, y) returns ∂loss/∂z and adds the loss to the total.
@@ -126,6 +127,11 @@ struct Head {
       total += error * error * T(0.5);
       return error * derivative;
     });
+  }
+
+  // Each sample's loss, summed over the outputs.
+  Vec<T> loss_from(Vec<T> result) const {
+    return link == Link::kSoftmax ? surprise(result) : result;
   }
 
  private:

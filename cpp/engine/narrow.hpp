@@ -16,7 +16,8 @@ constexpr bool suits_dot_products(const Layer<T>& layer) {
 // Rows [row, end) of the product, whose panel has `columns` < kLanes. The rows of a must be
 // contiguous and padded with finite values. `scratch` takes bᵀ.
 template <class T>
-void multiply_by_dots(const Product<T>& p, Index columns, Index row, Index end, T* scratch) {
+EIGENMLP_FLATTEN void multiply_by_dots(const Product<T>& p, Index columns, Index row, Index end,
+                                       T* scratch) {
   constexpr Index kSide = kLanes<T>;
   const Index depth = padded<T>(p.depth);
   for (Index j = 0; j < columns; ++j) {

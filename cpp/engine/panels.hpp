@@ -37,13 +37,14 @@ template <class T, class F>
 EIGENMLP_INLINE void for_each_piece(Index rows, Index columns, Share share, F f,
                                     Index usual = kPanelVectors) {
   const Index total = rows * padded<T>(columns), low = share.begin(total), high = share.end(total);
-  for_each_panel<T>(columns, usual, [&](Panel panel) {
+  for_each_panel<T>(columns, usual, [&](Panel panel) __attribute__((always_inline)) {
     const auto row_at = [&](Index border) {
       const Index inside = border - panel.column * rows;
       if (inside <= 0) return Index{0};
       return inside >= rows * panel.width ? rows : (inside + panel.width / 2) / panel.width;
     };
-    const Index row = row_at(low), end = row_at(high);
+    const bool whole = share.count == 1;
+    const Index row = whole ? 0 : row_at(low), end = whole ? rows : row_at(high);
     if (row < end) f(panel, row, end);
   });
 }

@@ -48,7 +48,7 @@ class alignas(kCacheLine) Pass {
     gather(rows);
     for (Index l = 0; l < depth; ++l) {
       const Work work = shared_work(l);
-      if (watch_.stopped_after(work)) return;
+      if (stopped_after(work)) return;
       const std::uint32_t key = scramble(seed + std::uint32_t(l)) + std::uint32_t(rows.first);
       split(work, [=](Share share) { forward_layer(l, key, share); });
     }
@@ -89,24 +89,23 @@ class alignas(kCacheLine) Pass {
   LossSum loss() {
     const Matrix<T> delta = stages_.back().delta;
     for_each_group([&](Index row, Vec<T>* z) {
-      const Vec<T> weight = weights(row);
-      const Vec<T> loss = network_.head.differentiate(z, targets(row), weight);
-      store(losses_ + row, weight == Vec<T>{} ? weight : weight * loss);
+      store(losses_ + row, network_.head.differentiate(z, targets(row), weights(row)));
       if (delta.data) network_.head.to_rows(z, delta.at(row), delta.stride);
     });
-    Vec<T> loss{}, weight{};
+    Vec<T> total{}, total_weight{};
     for (Index row = 0; row < rows_.count; row += kLanes<T>) {
-      loss += load(losses_ + row);
-      weight += weights(row);
+      const Vec<T> weight = weights(row), loss = network_.head.loss_from(load(losses_ + row));
+      total += weight == Vec<T>{} ? weight : weight * loss;  // padding may hold anything
+      total_weight += weight;
     }
-    return {sum_lanes<T>(loss), sum_lanes<T>(weight)};
+    return {sum_lanes<T>(total), sum_lanes<T>(total_weight)};
   }
 
   // Carries the deltas back to the first layer.
   void backward() {
     for (Index l = network_.depth() - 1; l > 0; --l) {
       const Work work = shared_work(l);
-      if (watch_.stopped_after(work)) return;
+      if (stopped_after(work)) return;
       split(work, [=](Share share) { backward_layer(l, share); });
     }
   }
@@ -153,6 +152,11 @@ class alignas(kCacheLine) Pass {
   template <class Job>
   void split(Work work, const Job& job) {
     team_ ? team_->split(work, job) : job(Share{});
+  }
+
+  // Small pieces of work are reported together.
+  bool stopped_after(Work work) {
+    return (unreported_ += work) > 1e5 && watch_.stopped_after(std::exchange(unreported_, 0));
   }
 
   T* scratch(Share share) const { return scratch_ + share.index * scratch_size_; }
@@ -215,8 +219,13 @@ class alignas(kCacheLine) Pass {
     const Samples<T> samples = samples_;
     const Rows rows = rows_;
     const Index count = network_.head.target_count();
-    for (Index i = 0; i < rows.count; ++i) weights_[i] = samples.weight(rows[i]);
-    std::fill(weights_ + rows.count, weights_ + padded<T>(rows.count), T(0));
+    for (Index i = 0; i < rows.count; i += kLanes<T>) {
+      const auto real = lane_numbers<Vec<T>>() < T(std::min(rows.count - i, kLanes<T>));
+      store(weights_ + i, real ? splat(T(1)) : Vec<T>{});
+    }
+    if (samples.weights || samples.class_weights) {
+      for (Index i = 0; i < rows.count; ++i) weights_[i] = samples.weight(rows[i]);
+    }
     if (samples.labels) {
       for (Index i = 0; i < rows.count; ++i) targets_[i] = T(samples.labels[rows[i]]);
       return;
@@ -305,7 +314,8 @@ class alignas(kCacheLine) Pass {
   }
 
   // Writes rows [first, end) of one panel of layer l's Wᵀ.
-  void transpose_weights(Index l, Panel panel, Index first, Index end, T* to) const {
+  EIGENMLP_FLATTEN void transpose_weights(Index l, Panel panel, Index first, Index end,
+                                          T* to) const {
     const Layer<T>& layer = network_.layers[l];
     const T* packed = network_.packed + network_.starts[l];
     for_each_panel<T>(layer.fan_out, kPanelVectors, [&](Panel source) {
@@ -325,6 +335,7 @@ class alignas(kCacheLine) Pass {
   const Samples<T>& samples_;
   Team* team_;
   Watch& watch_;
+  Work unreported_ = 0;
   T dropout_;
   bool fused_;
   std::vector<Stage> stages_;

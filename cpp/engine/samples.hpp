@@ -78,14 +78,14 @@ struct Features {
 
   void gather(Rows wanted, Matrix<T> to) const {
     const Index last = padded<T>(columns) - kLanes<T>, tail = columns - last;
-    const Index ahead = std::min(wanted.count, std::clamp<Index>(1024 / columns, 1, 16));
+    // Shuffled rows are asked for some way ahead, unless all of X fits in a core's own cache.
+    const bool distant = wanted.order && rows * columns * value_stride > 256 << 10;
+    const Index ahead = distant ? std::clamp<Index>(1024 / columns, 1, 16) : 0;
     const Vec<T> bound = splat(limit);
     auto usable = bound == bound;
-    if (wanted.order) {
-      for (Index i = 0; i < ahead; ++i) prefetch(wanted[i]);
-    }
+    for (Index i = 0; i < std::min(ahead, wanted.count); ++i) prefetch(wanted[i]);
     for (Index i = 0; i < wanted.count; ++i) {
-      if (wanted.order && i + ahead < wanted.count) prefetch(wanted[i + ahead]);
+      if (distant && i + ahead < wanted.count) prefetch(wanted[i + ahead]);
       T* row = to.at(i);
       const char* source = values + wanted[i] * row_stride;
       if (!native) read(source, value_stride, columns, row);

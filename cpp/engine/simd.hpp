@@ -10,6 +10,8 @@
 #include <type_traits>
 
 #define EIGENMLP_INLINE inline __attribute__((always_inline))
+// Inlines all that a function calls, so that its vectors stay in registers at -O2 too.
+#define EIGENMLP_FLATTEN __attribute__((flatten))
 #define EIGENMLP_UNROLL _Pragma("GCC unroll 16")
 
 namespace eigenmlp {
@@ -115,10 +117,7 @@ EIGENMLP_INLINE Vec<T> load_first(const T* from, Index count) {
 
 template <class T>
 EIGENMLP_INLINE double sum_lanes(Vec<T> x) {
-  double sum = 0;
-  EIGENMLP_UNROLL
-  for (Index lane = 0; lane < kLanes<T>; ++lane) sum += x[lane];
-  return sum;
+  return Eigen::internal::predux(x);
 }
 
 template <class T>

@@ -8,8 +8,8 @@ namespace eigenmlp {
 
 // Rows [row, end) of c = finish(start + x·b). Only `columns` values of b's rows may be read.
 template <class T>
-void multiply_sparse(const SparseRows<T>& x, const Product<T>& p, Panel panel, Index columns,
-                     Index row, Index end) {
+EIGENMLP_FLATTEN void multiply_sparse(const SparseRows<T>& x, const Product<T>& p, Panel panel,
+                                      Index columns, Index row, Index end) {
   const Index last = panel.width - kLanes<T>, tail = std::min(columns - last, kLanes<T>);
   with_constant_width(panel.vectors, [&](auto vectors) {
     Tile<T, 1, vectors> tile;
@@ -30,7 +30,8 @@ void multiply_sparse(const SparseRows<T>& x, const Product<T>& p, Panel panel, I
 
 // Adds [1 x]ᵀ·delta to one packed panel of the gradient.
 template <class T>
-void add_sparse_gradient(const SparseRows<T>& x, Matrix<const T> delta, Panel panel, T* gradient) {
+EIGENMLP_FLATTEN void add_sparse_gradient(const SparseRows<T>& x, Matrix<const T> delta,
+                                          Panel panel, T* gradient) {
   with_constant_width(panel.vectors, [&](auto vectors) {
     Tile<T, 1, vectors> tile;
     const auto add = [&](Index row, Vec<T> value) {

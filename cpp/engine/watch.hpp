@@ -30,7 +30,9 @@ class Watch {
     if (due_ == Clock::time_point{}) due_ = now + kPeriod;
     if (now < due_ || stopped()) return;
     if (poll_()) stopped_ = true;
-    due_ = Clock::now() + kPeriod;
+    // A poll can wait milliseconds for a busy Python thread; then it comes less often.
+    const Clock::time_point after = Clock::now();
+    due_ = after + std::clamp<Clock::duration>(20 * (after - now), kPeriod, 4 * kPeriod);
   }
 
   const std::function<bool()> poll_;

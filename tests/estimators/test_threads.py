@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -134,6 +135,30 @@ def test_a_child_of_fork_trains():
             os.kill(child, signal.SIGKILL)
         time.sleep(0.01)
     assert status[1] == 0
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "model.fit(X, y)",
+        "model.set_params(callback=lambda _: False).fit(X, y)",
+        "[model.set_params(max_iter=1).fit(X, y).predict(X) for _ in range(10**9)]",
+        "em.NN(X.T, y[None], alph=1e-4, rng=0).train(10**7)",
+    ],
+)
+def test_python_exits_cleanly_while_a_daemon_thread_trains(work):
+    program = f"""
+import threading, time, numpy as np, eigenmlp as em
+X, y = np.random.default_rng(0).random((4000, 9)), np.arange(4000) % 2
+model = em.MLPClassifier(max_iter=10**9, n_iter_no_change=np.inf)
+threading.Thread(target=eval, args=({work!r}, dict(globals())), daemon=True).start()
+class Lingers:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.2)
+np.lingers = Lingers()
+time.sleep(0.2)
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0
 
 
 def keeps_subnormals(smallest=sys.float_info.min):
