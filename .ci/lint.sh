@@ -8,7 +8,9 @@ pip install -q --group lint
 "$WORK/venv/bin/python" -c 'import site; print(site.getsitepackages()[0])' \
   >"$(python -c 'import site; print(site.getsitepackages()[0])')/libraries.pth"
 
-ruff check .
-ruff format --check .
-git ls-files -z '*.c' '*.cpp' '*.h' '*.hpp' | xargs -0 clang-format --dry-run --Werror
-mypy
+status=0
+ruff check . || status=1
+ruff format --check . || status=1
+git ls-files -z '*.c' '*.cpp' '*.h' '*.hpp' | xargs -0 clang-format --dry-run --Werror || status=1
+mypy || status=1
+exit $status
