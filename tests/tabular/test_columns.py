@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eigenmlp.tabular.cells import Cells
+from eigenmlp.tabular.cells import Cells, as_frame
 from eigenmlp.tabular.columns import infer_columns, read_columns
 from eigenmlp.tabular.spelling import SpellingJudge
 
@@ -85,6 +85,11 @@ def test_dates(layout):
     assert values.tolist() == seconds(*(moments if "%M" in layout else moments.normalize()))
 
 
+def test_two_digit_years_run_from_1950_to_2049():
+    expected = seconds("1950-01-31", "1968-02-29", "2049-12-31")
+    assert infer(["31.01.50", "29.02.68", "31.12.49"])[1].tolist() == expected
+
+
 def test_dates_of_every_type_are_the_same_instants():
     utc = pd.to_datetime(["2024-06-01 22:00", "2024-12-01 03:00"])
     berlin = utc.tz_localize("UTC").tz_convert("Europe/Berlin")
@@ -113,6 +118,8 @@ def test_dates_of_every_type_are_the_same_instants():
         (["a", "A", "b", "B"] * 10, ["A", "B", "a", "b"]),
         (["1.2.3", "1.2.3", "2.0.1"], ["1.2.3", "2.0.1"]),
         (pd.Categorical([3, 3, 7]), ["3", "7"]),
+        (pd.Categorical(["-1.0", "-1", "+2", "2", "0,5", "0.5"]), ["-1", "0.5", "2"]),
+        (pd.Categorical(pd.to_datetime(["2024", "2025"])), ["2024-01-01", "2025-01-01"]),
         (pd.Categorical(["x", 1, 1]), ["1", "x"]),
         (pd.cut([1, 1, 5], [0, 2, 9]), ["(0, 2]", "(2, 9]"]),
     ],
@@ -120,6 +127,10 @@ def test_dates_of_every_type_are_the_same_instants():
 def test_categories(cells, levels):
     column, _ = infer(cells)
     assert (column.kind, column.levels) == ("category", levels)
+
+
+def test_a_list_of_records_is_a_table():
+    assert as_frame([{"a": 1, "b": "x"}, {"b": "y", "a": 2}]).b.tolist() == ["x", "y"]
 
 
 def test_booleans_in_any_spelling():
@@ -207,6 +218,7 @@ def test_a_type_is_never_guessed_again():
     assert np.isnan(reread(frame(pd.to_datetime(["2024", "2025"])), frame([NAN]))).all()
     for training, later, message in [
         ([1, 2], ["low"], "'low' is not a number"),
+        (["1%", "2%"], [0.05], "'0.05' is not a number in %"),
         ([1, 2], ["5%"], "'5%' is not a number"),
         ([1, 2], pd.to_datetime(["2024"]), "is not a number"),
         (["2024-01-01", "2024-01-02"], ["45292"], "'45292' is not a date"),

@@ -47,10 +47,10 @@ def test_every_spelling_gives_the_clean_predictions(name, files, model, run, tra
     clean, table = files / "clean.csv", files / f"{name}.csv"
     expected = run("predict", model, clean)
     assert expected.out.startswith("prediction,probability_no,probability_yes\n")
-    assert run("predict", model, table) == expected
+    assert run("predict", model, table).out == expected.out
     assert run("evaluate", model, table) == run("evaluate", model, clean)
     assert "2 classes" in train(table).err
-    assert run("predict", "m.safetensors", table) == expected
+    assert run("predict", "m.safetensors", table).out == expected.out
     assert run("predict", "m.safetensors", clean) == expected
 
 
@@ -135,6 +135,57 @@ def test_predict_streams_the_rows_in_order(files, model, run, monkeypatch):
     np.testing.assert_allclose(written.iloc[:, 1:], loaded.predict_proba(table), rtol=1e-5)
 
 
+@pytest.mark.parametrize("block_bytes", [256, 2**22])
+def test_predict_says_what_it_skipped_or_did_not_know(block_bytes, model, run, write, monkeypatch):
+    monkeypatch.setattr(reading, "_BLOCK_BYTES", block_bytes)
+    rows = 'Wien,,1,\n,,,\n  \nNA,NA,NA,NA\n"Lyon\n",,2,\n' * 20
+    result = run("predict", model, write(f"city,joined,visits,income\n{rows}Rome,,3,\n,,,\n\n"))
+    assert len(result.out.splitlines()) == 1 + 61
+    assert "get no prediction (40 in all)" in result.err
+    assert re.search(r"'city'.*\(21 in all\): 'Wien', 'Rome'\n", result.err)
+    assert run("predict", model, write("city,joined,visits,income\nLyon,,2,\n,,,\n")).err == ""
+
+
+def test_evaluate_names_unknown_words_for_yes_and_no(write, train, run):
+    train(write("paid,left\n" + "yes,a\nno,b\n" * 5))
+    result = run("evaluate", "m.safetensors", write("paid,left\nja,a\n,b\nNO,b\n"))
+    assert "(1 in all): 'ja'\n" in result.err
+
+
+def test_a_model_of_an_array_does_not_take_a_row_for_the_header(write, run):
+    model = em.TabularRegressor(n_estimators=1, max_iter=1).fit(np.eye(10, 2), np.arange(10))
+    em.save(model, "m")
+    assert "looks like a row of data" in run("predict", "m", write("0.5,1\n2,3\n")).err
+    for header in ("a,b", "0,1"):
+        assert len(run("predict", "m", write(f"{header}\n0.5,1\n2,3\n")).out.splitlines()) == 3
+
+
+def test_numbers_as_labels_are_matched_in_any_spelling(write, train, run):
+    table = write("x,left\n" + "a,-1.0\nb,+1\n" * 10)
+    train(table)
+    for text in ("a,-1.0\nb,1.0\n", "a,-1\nb,1\n"):
+        assert "(2 of 2)" in run("evaluate", "m.safetensors", write("x,left\n" + text)).out
+    assert "2 classes" in train(write("x,left\n" + "a,0\nb,1\n" * 10 + "a,-\n")).err
+    unique = write("x,left\n" + "".join(f"{i},class {i}\n" for i in range(12)))
+    assert "Classes must repeat" in train(unique).err
+
+
+@pytest.mark.parametrize("separator", "\t;")
+def test_other_columns_settle_the_decimal_mark_of_the_target(separator, write, train, run):
+    text = "x y\n" + "".join(f"{i},5 {i}.250\n" for i in range(1, 21))
+    table = write(text.replace(" ", separator))
+    train(table, target="y")
+    assert em.load("m.safetensors").target_mean_ == 10_750
+    assert json.loads(run("evaluate", "m.safetensors", table, "--json").out)["r2"] > 0.9
+
+
+@pytest.mark.parametrize("y", [range(100, 130), [0, 1] * 15])
+def test_a_row_of_totals_without_a_label_is_refused(y, write, train):
+    rows = "".join(f"{i % 7},{value}\n" for i, value in enumerate(y))
+    for text, line in ((f"{rows},{sum(y)}\nnote,\n", 32), (f",{sum(y)}\n{rows}", 2)):
+        assert re.search(f"line {line}, .* row of totals", train(write("x,left\n" + text)).err)
+
+
 def test_labels_stay_text_in_a_spreadsheet(write, run, train):
     labels = ["=1+1", "@SUM(A1)", "+a", "-b", 'say "x", y', "a;=2", "-1"]
     table = write(pd.DataFrame({"x": [*"abcdefg"] * 20, "left": labels * 20}).to_csv(index=False))
@@ -181,6 +232,7 @@ def test_evaluate_amounts(files, run, train):
     [
         ("train t.csv --target lefd --model m", "no column 'lefd'. Did you mean 'left'?"),
         ("train t.csv --target left --model m --ignore cty", "Did you mean 'city'?"),
+        ("train t.csv --target left --model m --categorical left", "'left' is the target"),
         ("train t.csv --target left --model t.csv", "would overwrite the table"),
         ("train t.csv --target left --model m.png --plot m.png", "would overwrite the model"),
         ("train t.csv --target left --model none/m", "folder none is missing"),

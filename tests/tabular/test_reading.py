@@ -115,8 +115,8 @@ def test_broken_containers_are_named(clean, write, tmp_path):
     with pytest.raises(FileNotFoundError):
         em.read_table(tmp_path / "none.csv")
     for option in ("decimal", "date_order", "encoding"):
-        with pytest.raises(ValueError, match="'x'"):
-            em.read_table(write(clean), **{option: "x"})
+        with pytest.raises(ValueError, match="nonsense"):
+            em.read_table(write(clean), **{option: "nonsense"})
 
 
 @pytest.mark.parametrize("block_bytes", [64, 2**22])
@@ -139,3 +139,10 @@ def test_tables_of_words_or_of_one_column_keep_their_first_row(write):
     assert (list(table.columns), len(table)) == (["a", "Unnamed: 1", "c"], 2)
     assert em.read_table(write("size\n1.5\n2.5\n"))["size"].tolist() == ["1.5", "2.5"]
     assert list(em.read_table(write("0,1,2\n5,6,7\n0,1,2\n")).index) == [2, 3]
+    assert list(em.read_table(write("a,b,\nGraz,NA,hi\nGraz,3,\n")).index) == [2, 3]
+
+
+def test_one_column_keeps_its_decimal_commas_and_its_quoted_gaps(write, meaning):
+    assert meaning(write("size\r\n1,5\r\n-2,25\r\n"))["size"][2] == [1.5, -2.25]
+    for one in ("1", " 1"):
+        assert meaning(write(f'size\n{one}\n""\n\n2\n""\n'))["size"][2] == [1, -1e9, 2, -1e9]

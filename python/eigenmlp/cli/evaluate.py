@@ -13,6 +13,7 @@ from eigenmlp.cli.table_files import (
     reading_options,
     rows_with_target,
     say,
+    say_unseen,
     show,
 )
 
@@ -66,13 +67,20 @@ def _score_classifier(model: Any, table: "pd.DataFrame", y: "pd.Series[Any]") ->
             raise ValueError(f"{problem}. Its classes are {listed(list(map(str, classes)))}")
         say(f"{problem}. They count as wrong.")
         positions[positions < 0] = len(classes) + np.arange(len(unknown))
-    probabilities = model.predict_proba(table[keep])
+    probabilities = _predict(model, table[keep])
     return scores.classification_scores(positions[codes[keep]], probabilities, classes + unknown)
 
 
 def _score_regressor(model: Any, table: "pd.DataFrame", y: "pd.Series[Any]") -> dict[str, Any]:
     from eigenmlp.tabular.target import read_amounts
 
-    amounts, _ = read_amounts(y, model.target_decimal_)
+    amounts, _ = read_amounts(y, table, model.target_decimal_)
     keep = rows_with_target(y, np.isnan(amounts))
-    return scores.regression_scores(amounts[keep], model.predict(table[keep]))
+    return scores.regression_scores(amounts[keep], _predict(model, table[keep]))
+
+
+def _predict(model: Any, table: "pd.DataFrame") -> Any:
+    unseen: dict[str, Any] = {}
+    (outputs,) = model.predict_blocks([table], unseen)
+    say_unseen(unseen)
+    return outputs

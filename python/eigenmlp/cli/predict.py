@@ -2,13 +2,20 @@
 
 import argparse
 import re
-import sys
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from eigenmlp.cli import Subparsers
-from eigenmlp.cli.table_files import add_table_arguments, load_model, reading_options
+from eigenmlp.cli.table_files import (
+    add_table_arguments,
+    load_model,
+    reading_options,
+    say,
+    say_unseen,
+    show,
+)
 
 _BLOCK_OUTPUTS = 2**20  # Numbers held at a time.
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
@@ -26,6 +33,7 @@ def run(args: argparse.Namespace) -> int:
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    from eigenmlp.tabular.columns import Unseen
     from eigenmlp.tabular.reading import read_blocks
 
     model = load_model(args.model)
@@ -33,19 +41,27 @@ def run(args: argparse.Namespace) -> int:
     labels = pa.array(map(_csv_cell, classes), pa.string())
     header = ",".join(["prediction", *(_csv_cell(f"probability_{c}") for c in classes)]) + "\n"
     step = _BLOCK_OUTPUTS // (len(classes) + 1)
-    blocks = (
-        block.iloc[start : start + step]
-        for block in read_blocks(args.table, **reading_options(args))
-        for start in range(0, len(block), step)
-    )
-    for outputs in model.predict_blocks(blocks):
+
+    def blocks() -> Iterator[Any]:
+        for block in read_blocks(args.table, **reading_options(args)):
+            for start in range(0, len(block), step):
+                yield block.iloc[start : start + step]
+        if n_skipped := block.attrs.get("skipped_lines"):
+            say(
+                "Lines that are empty, or only repeat or underline the header, get no prediction "
+                f"({n_skipped:,} in all). To predict for an empty row, write NA in its cells."
+            )
+
+    unseen: dict[str, Unseen] = {}
+    for outputs in model.predict_blocks(blocks(), unseen):
         columns: list[Any] = [outputs]
         if classes:  # The networks compute in float32, so more digits would be noise.
             columns = [labels.take(outputs.argmax(axis=1)), *outputs.T.astype(np.float32)]
         lines = pc.binary_join_element_wise(*(pa.array(c).cast(pa.string()) for c in columns), ",")
         # The header waits for the first rows, so that a table that is refused prints nothing.
-        sys.stdout.buffer.write((header + "\n".join(lines.to_pylist()) + "\n").encode())
+        show(header + "\n".join(lines.to_pylist()))
         header = ""
+    say_unseen(unseen)
     return 0
 
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import NDArray
 
+    from eigenmlp.tabular.columns import Unseen
     from eigenmlp.tabular.estimators import TabularModel
 
 
@@ -56,11 +57,21 @@ def rows_with_target(y: "pd.Series[Any]", missing: "NDArray[np.bool_]") -> "NDAr
     return ~missing
 
 
+def say_unseen(unseen: "dict[str, Unseen]") -> None:
+    from eigenmlp.tabular.cells import listed
+
+    for name, cells in unseen.items():
+        if cells.count:
+            say(
+                f"Column {name!r}: values that were absent or rare in training count as a typical "
+                f"one ({cells.count:,} in all): {listed(cells.examples, 3)}"
+            )
+
+
 def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
 def show(result: str) -> None:
-    """Print a result, with escapes for the characters of a label that the output cannot hold."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(result.encode(encoding, "backslashreplace").decode(encoding))
+    """Print a result in UTF-8, which holds any label."""
+    sys.stdout.buffer.write(f"{result}\n".encode())

@@ -81,6 +81,12 @@ def _read(args: argparse.Namespace) -> "Trial":
     table = read_table(args.table, **reading_options(args))
     names = list(table.columns)
     target_name, *ignored = (names[i] for i in find_columns([args.target, *args.ignore], names))
+    categorical = {names[i] for i in find_columns(args.categorical, names)}
+    if target_name in {*ignored, *categorical}:
+        raise ValueError(
+            f"{target_name!r} is the target, so --ignore and --categorical cannot name it; "
+            "--task says how to read it"
+        )
     y = table[target_name]
     classify = args.task == "classification" if args.task else target.is_classification(y)
     table, y = _rows_to_learn(table, y, classify)
@@ -88,7 +94,9 @@ def _read(args: argparse.Namespace) -> "Trial":
     if table.columns.empty:
         raise ValueError(f"{args.table} has no column to learn from besides {target_name!r}")
     model = (TabularClassifier if classify else TabularRegressor)(
-        categorical_features=args.categorical or None, random_state=args.seed, progress_bar=True
+        categorical_features=sorted(categorical - set(ignored)) or None,
+        random_state=args.seed,
+        progress_bar=True,
     )
     trial = Trial(model, table, y)
 
@@ -134,7 +142,7 @@ def _rows_to_learn(
         keep = rows_with_target(y, codes < 0)
         y = pd.Series(target.plain_labels(labels)[codes], y.index, name=y.name)
     else:
-        keep = rows_with_target(y, np.isnan(target.read_amounts(y)[0]))
+        keep = rows_with_target(y, np.isnan(target.read_amounts(y, table)[0]))
     return (table, y) if keep.all() else (table[keep], y[keep])
 
 

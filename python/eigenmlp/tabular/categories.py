@@ -21,7 +21,9 @@ _MISSING_QUANTITY = MISSING | {
     *("-", "--", "---", "\u2013", "\u2014", ".", "..", "-nan", "n.a", "n.d."),
     *("none", "nil", "missing", "unknown", "not available"),
 }
-_WHOLE_NUMBER = re.compile(r"0*(\d+?)(?:[.,]0{1,2})?")
+_WHOLE_NUMBER = re.compile(r"(?:\+|(-))?0*(\d+?)(?:[.,]0{1,2})?")
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d\d?")
+_MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[ T]00:00:00(?:\.0+)?")
 _INVISIBLE = dict.fromkeys([0, 0x200B, 0xFEFF])
 
 
@@ -44,7 +46,11 @@ def key(spelling: str, match_case: bool = False) -> str:
     """The form that " Malmö", "MALMÖ" and "Malmö." share, as do 7, "07" and "7.0"."""
     text = " ".join(unicodedata.normalize("NFKC", spelling).translate(_INVISIBLE).split())
     if whole := _WHOLE_NUMBER.fullmatch(text):
-        return whole[1]
+        return whole.expand(r"\1\2")
+    if _DECIMAL_COMMA.fullmatch(text):
+        return text.replace(",", ".")
+    if day := _MIDNIGHT.fullmatch(text):
+        return day[1]
     if len(text) > 1 and text[-1] == "." and text[-2].isalpha():
         text = text[:-1]
     return text if match_case else text.casefold()

@@ -70,7 +70,11 @@ def as_frame(X: Any) -> pd.DataFrame:
         )
     if isinstance(X, pd.DataFrame):
         frame = X
-    elif isinstance(X, dict) or (isinstance(X, np.ndarray) and X.dtype.names):
+    elif (
+        isinstance(X, dict)
+        or (isinstance(X, list) and X and isinstance(X[0], dict))
+        or (isinstance(X, np.ndarray) and X.dtype.names)
+    ):
         frame = pd.DataFrame(X)
     elif hasattr(X, "__arrow_c_stream__") and hasattr(X, "columns"):
         frame = pa.table(X).to_pandas(types_mapper=pd.ArrowDtype)

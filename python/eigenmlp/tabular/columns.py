@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -117,6 +118,24 @@ def read_columns(
     return judge.settle([_read_column(*pair) for pair in zip(columns, cells, strict=True)])
 
 
+@dataclass
+class Unseen:
+    """The cells of one column that hold a category which the model did not learn."""
+
+    count: int = 0
+    examples: list[str] = field(default_factory=list)
+
+    def add(self, column: Column, cells: Cells, values: Values) -> None:
+        if column.kind not in ("category", "boolean"):
+            return
+        unknown = np.isnan(values) if column.kind == "boolean" else values == len(column.levels)
+        if unknown.any():
+            texts, positions = spellings(replace(cells, array=cells.array.filter(unknown)))
+            present = np.array(category_keys(texts, column.match_case), object) != ""
+            self.count += int(present[positions].sum())
+            self.examples = list(dict.fromkeys([*self.examples, *compress(texts, present)]))[:4]
+
+
 def _read_column(column: Column, cells: Cells) -> Values | Readings:
     if column.kind in ("category", "boolean"):
         texts, positions = spellings(cells)
@@ -126,11 +145,13 @@ def _read_column(column: Column, cells: Cells) -> Values | Readings:
         if not readings.is_complete:
             readings.refuse(", which this column held in training")
         return readings
-    if cells.is_nested or cells.is_date != (column.kind == "date"):
+    # Without its sign, 12% could be 12 or 0.12.
+    if cells.is_nested or cells.is_date != (column.kind == "date") or column.unit == "%":
         present = np.flatnonzero(pc.invert(cells.array.is_null(nan_is_null=True)))
         if len(present):
             raise ValueError(
-                f"{cells.locate(present[0])} is not a {column.kind}, "
+                f"{cells.locate(present[0])} is not a {column.kind}"
+                f"{column.unit and ' in '}{column.unit}, "
                 "which this column held in training"
             )
         return np.full(len(cells.array), np.nan)

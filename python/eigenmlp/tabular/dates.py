@@ -72,6 +72,8 @@ def _read_day(day: str, order: str) -> float:
         if layout.count("%") == len(parts):
             with suppress(ValueError):
                 midnight = datetime.strptime(" ".join(parts), layout)
+                if "%y" in layout and midnight.year >= 2050:  # strptime takes 55 for 2055.
+                    midnight = midnight.replace(midnight.year - 100)
                 return (midnight - datetime(1970, 1, 1)).total_seconds()
     return np.nan
 

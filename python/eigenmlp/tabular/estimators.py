@@ -1,5 +1,6 @@
 """TabularClassifier and TabularRegressor."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -15,8 +16,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from eigenmlp.estimators import MLPClassifier, MLPRegressor
 from eigenmlp.tabular import ensemble, relevance, target
-from eigenmlp.tabular.cells import Cells, Floats, as_frame, find_columns, name_key
-from eigenmlp.tabular.columns import Column, Values, infer_columns, read_columns
+from eigenmlp.tabular.cells import LINE, Cells, Floats, as_frame, find_columns, listed, name_key
+from eigenmlp.tabular.columns import Column, Unseen, Values, infer_columns, read_columns
 from eigenmlp.tabular.encoding import Inputs, Rows, fit_encoder
 from eigenmlp.tabular.spelling import SpellingJudge
 
@@ -102,7 +103,7 @@ class TabularModel(BaseEstimator):  # type: ignore[misc]
         frame = as_frame(X)
         series = target.as_series(y, frame.index)
         weights = _check_weights(sample_weight, len(frame))
-        goal = self._read_target(series)
+        goal = self._read_target(series, frame)
         return self._learn(self._read(frame), goal, weights, slice(None))
 
     def _read(self, frame: pd.DataFrame) -> TypedTable:
@@ -163,7 +164,7 @@ class TabularModel(BaseEstimator):  # type: ignore[misc]
         """The most epochs that a member trained for."""
         return max(int(member.n_iter_) for member in self.estimators_)
 
-    def _read_target(self, y: "pd.Series[Any]") -> Goal:
+    def _read_target(self, y: "pd.Series[Any]", X: pd.DataFrame) -> Goal:
         raise NotImplementedError
 
     def _prepare_target(self, y: NDArray[Any]) -> tuple[NDArray[Any], Floats, dict[str, Any]]:
@@ -188,10 +189,13 @@ class TabularModel(BaseEstimator):  # type: ignore[misc]
                 positions.add(int(feature))
         return positions
 
-    def predict_blocks(self, blocks: Iterable[Any]) -> Iterator[Floats]:
+    def predict_blocks(
+        self, blocks: Iterable[Any], unseen: dict[str, Unseen] | None = None
+    ) -> Iterator[Floats]:
         """For each block of rows of one table, the class probabilities or predicted values.
 
-        Every block must spell its numbers and dates as the earlier ones did.
+        Every block must spell its numbers and dates as the earlier ones did. `unseen` collects,
+        by column, the categories that the model did not learn.
         """
         check_is_fitted(self)
         used = _used(self.columns_)
@@ -202,7 +206,11 @@ class TabularModel(BaseEstimator):  # type: ignore[misc]
             judge = judge or SpellingJudge(frame.attrs)
             every = [series for _, series in frame.items()]
             cells = [Cells.of(every[i]) for i in self._positions(frame, used)]
-            yield self._mean_output(read_columns(columns, cells, judge))
+            values = read_columns(columns, cells, judge)
+            if unseen is not None:
+                for column, given, read in zip(columns, cells, values, strict=True):
+                    unseen.setdefault(column.name, Unseen()).add(column, given, read)
+            yield self._mean_output(values)
 
     def _mean_output(self, values: list[Values]) -> Floats:
         step = max(1, _PREDICT_INPUTS // len(self.encoder_.gain))
@@ -220,6 +228,11 @@ class TabularModel(BaseEstimator):  # type: ignore[misc]
         named = hasattr(self, "feature_names_in_") and _has_names(frame)
         if named or sorted(given) == sorted(names):
             return find_columns([names[i] for i in used], given, known=names)
+        if frame.index.name == LINE and any(re.match(r"[-+]?\.?\d", name) for name in given):
+            raise ValueError(
+                f"the file's header, {listed(given, 4)}, looks like a row of data. "
+                "Add a first line that names the columns"
+            )
         if len(given) != len(names):
             raise ValueError(
                 f"X has {len(given)} features, but {type(self).__name__} is expecting "
@@ -256,7 +269,7 @@ class TabularClassifier(ClassifierMixin, TabularModel):  # type: ignore[misc]
         right = target.match_labels(labels, self.classes_)[codes] == predicted
         return float(np.average(right, weights=_check_weights(sample_weight, len(right))))
 
-    def _read_target(self, y: "pd.Series[Any]") -> Goal:
+    def _read_target(self, y: "pd.Series[Any]", X: pd.DataFrame) -> Goal:
         classes, codes = target.read_labels(y)
         target.require_all(y, codes < 0)
         target.check_classes(str(y.name), classes, len(codes))
@@ -294,12 +307,12 @@ class TabularRegressor(RegressorMixin, TabularModel):  # type: ignore[misc]
         """R squared, with the numbers in `y` read as in `fit`."""
         predicted = self.predict(X)
         series = target.as_series(y, pd.RangeIndex(len(predicted)))
-        amounts, _ = target.read_amounts(series, self.target_decimal_)
+        amounts, _ = target.read_amounts(series, as_frame(X), self.target_decimal_)
         target.require_all(series, np.isnan(amounts))
         return float(r2_score(amounts, predicted, sample_weight=sample_weight))
 
-    def _read_target(self, y: "pd.Series[Any]") -> Goal:
-        amounts, decimal = target.read_amounts(y)
+    def _read_target(self, y: "pd.Series[Any]", X: pd.DataFrame) -> Goal:
+        amounts, decimal = target.read_amounts(y, X)
         target.require_all(y, np.isnan(amounts))
         if len(amounts) < 2:
             raise ValueError("a model needs at least 2 rows, and there is 1 sample")

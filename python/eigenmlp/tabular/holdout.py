@@ -32,7 +32,7 @@ class Trial:
         if len(X) < MIN_ROWS:
             raise ValueError(f"training needs at least {MIN_ROWS} rows, and there are {len(X)}")
         self.model = model
-        self.goal = model._read_target(y)
+        self.goal = model._read_target(y, X)
         self.table = model._read(as_frame(X))
 
     def run(self) -> HeldOut:

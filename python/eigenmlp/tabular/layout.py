@@ -12,6 +12,7 @@ SEPARATORS = "\t;|,"  # A tie goes to the earlier one, since commas also stand i
 _SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 50
 _STARTS_AS_NUMBER = re.compile(r"[-+$€£(]?[.,]?\d[^a-zA-Z]*$")
+_ONE_COLUMN_OF_NUMBERS = re.compile(r"[^\t;|,\r\n]+(?:[\r\n]+-?[\d.]+(?:,\d+)?)+\s*")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ def find_layout(head: str) -> Layout | None:
     """The layout of a file that begins with `head`, or None if that holds no cell."""
     splits = {separator: _split(head, separator) for separator in SEPARATORS}
     separator = max(SEPARATORS, key=lambda s: (_regularity(splits[s]), s == "," and s not in head))
+    if _ONE_COLUMN_OF_NUMBERS.fullmatch(head):  # Its commas are decimal marks.
+        separator = ";" if "," in head else ","
     rows = [row for row in splits[separator] if any(row.cells)]
     if not rows:
         return None
@@ -73,6 +76,12 @@ def _regularity(rows: list[_Row]) -> int:
     return sum(len(row.cells) == width for row in rows) if width > 1 else 0
 
 
+def _recurs(row: _Row, rows: list[_Row]) -> bool:
+    """Whether a different row below has one of this row's cells in the same column, as data has."""
+    below = (other.cells for other in rows if other.line > row.line and other.cells != row.cells)
+    return any(a and a == b for cells in below for a, b in zip(row.cells, cells, strict=False))
+
+
 def _find_header(rows: list[_Row], width: int, n_used: int) -> _Row:
     """The first row that names most columns, or a fuller row of names between it and the data."""
     top = rows[:_MAX_TITLE_ROWS]
@@ -80,7 +89,7 @@ def _find_header(rows: list[_Row], width: int, n_used: int) -> _Row:
     header = rows[first]
     data_has_numbers = rows[-1].has_number
     for row in top[first + 1 :]:
-        if row.has_number and row.n_names >= header.n_names:
+        if row.n_names >= header.n_names and (row.has_number or _recurs(row, rows)):
             break
         # In a table of words alone, a fuller row of the same width may well be data.
         if row.n_names > header.n_names and (data_has_numbers or len(header.cells) != width):

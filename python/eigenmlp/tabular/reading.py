@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -84,10 +85,6 @@ class _Source:
             raise ValueError(f"decimal must be one of {DECIMAL_MARKS}, got {decimal!r}")
         if date_order not in (None, *DATE_ORDERS):
             raise ValueError(f"date_order must be one of {DATE_ORDERS}, got {date_order!r}")
-        try:
-            "".encode(encoding)
-        except LookupError:
-            raise ValueError(f"{encoding!r} is not a known text encoding") from None
         self.path = Path(path)
         self.path.stat()  # A missing file gets the system's own error.
         if not self.path.is_file():
@@ -114,7 +111,7 @@ class _Source:
                 raise ValueError("there are no rows of data")
             if not self.is_parquet:
                 _refuse_totals(*held)
-        except (ValueError, OSError, pa.ArrowException) as error:
+        except (ValueError, LookupError, OSError, pa.ArrowException) as error:
             raise ValueError(f"cannot read {self.path}: {self._explain(error)}") from None
         yield held
 
@@ -152,8 +149,11 @@ class _Source:
         if len(re.findall(r"\r\n?|\n", head.rstrip())) < layout.header_line:
             return
         self.attrs["separator"] = layout.separator
+        parser = _TextParser(layout)
         with self._open() as stream:
-            yield from _TextParser(layout).blocks(stream, self.encoding)
+            for block in parser.blocks(stream, self.encoding):
+                self.attrs["skipped_lines"] = parser.n_skipped_lines
+                yield block
 
 
 class _TextParser:
@@ -166,6 +166,8 @@ class _TextParser:
         self.ragged: Any = None  # The first row with the wrong number of cells.
         self.n_kept = 0
         self.n_breaks = 0  # Line breaks inside the cells of earlier blocks.
+        self.n_data_rows = 0
+        self.n_skipped_lines = 0  # Between the header and the last row of data so far.
 
     def blocks(self, stream: Any, encoding: str) -> Iterator[_Block]:
         reader = pyarrow.csv.open_csv(
@@ -187,14 +189,21 @@ class _TextParser:
                 column_types=dict.fromkeys(self.names, pa.string()),
                 null_values=[""],
                 strings_can_be_null=True,
+                # Programs write a row of one empty cell as "", to tell it from a blank line.
+                quoted_strings_can_be_null=len(self.names) > 1,
             ),
         )
         for batch in reader:
             lines = self._number(batch)
+            quoted_gaps = np.asarray(pc.equal(batch[0], "").fill_null(False))
             batch = pa.record_batch([_trim(column) for column in batch.columns], self.names)
-            keep = self._holds_data(batch)
+            keep = self._holds_data(batch) | quoted_gaps
             if len(batch) and lines[0] == self.layout.header_line + 1 and _is_rule(batch):
                 keep[0] = False
+            if keep.any():
+                self.n_data_rows += int(keep.sum())
+                last = self.n_kept - 1 - int(keep[::-1].argmax())
+                self.n_skipped_lines = last + 1 + bisect(self.skipped, last) - self.n_data_rows
             yield (batch, lines) if keep.all() else (batch.filter(keep), lines[keep])
         if self.ragged:
             self._refuse_ragged(0)
@@ -283,7 +292,8 @@ def _trim(column: pa.Array) -> pa.Array:
 
 def _refuse_totals(batch: pa.RecordBatch, lines: NDArray[np.int64]) -> None:
     """A last row with empty cells or numbers alone after a label like Total is no sample."""
-    (label, column), *others = [(c[-1].as_py(), c) for c in batch.columns if c[-1].is_valid]
+    filled = [(c[-1].as_py(), c) for c in batch.columns if c[-1].is_valid]
+    (label, column), *others = filled or [("", None)]
     if (
         len(batch) > 2
         and _TOTAL.fullmatch(label)

@@ -42,28 +42,33 @@ def is_classification(y: "pd.Series[Any]") -> bool:
     if column.kind != "number":
         return True
     numbers = values.first if isinstance(values, Readings) else values
+    _refuse_total(cells, numbers)
     numbers = numbers[~np.isnan(numbers)]
     different = np.unique(numbers)
     few = len(different) <= min(_MAX_NUMBERED_CLASSES, len(numbers) / 3)
     return len(different) <= 2 or (few and bool((different == np.round(different)).all()))
 
 
-def read_amounts(y: "pd.Series[Any]", spelling: str = "") -> tuple[Floats, str]:
-    """A regression target, with NaN where it is missing, and the decimal mark that it showed."""
+def read_amounts(y: "pd.Series[Any]", X: pd.DataFrame, spelling: str = "") -> tuple[Floats, str]:
+    """A regression target, with NaN where it is missing, and the decimal mark that it showed.
+
+    If its own cells leave the mark open, the columns of `X` have their say.
+    """
     cells = Cells.of(y)
     if cells.is_date or cells.is_nested:
         raise ValueError(f"the target {cells.name!r} must hold numbers")
     judge = SpellingJudge(y.attrs)
     if cells.is_text:
-        text = quantity_text(cells)
-        readings = Readings(cells, text, "number", usual_unit(text.drop_null()[:500]), spelling)
+        readings = _as_numbers(cells, spelling)
         if not readings.is_complete:
             readings.refuse(", which the target of a regression must be")
-        (amounts,) = judge.settle([readings])
+        peers = _showing_a_decimal_mark(X) if len(readings.disputed_rows()) else []
+        amounts = judge.settle([readings, *peers])[0]
     else:
         amounts = cells.floats()
     if len(huge := np.flatnonzero(np.abs(amounts) > 1e150)):
         raise ValueError(f"{cells.locate(huge[0])} is infinite or too large for a target")
+    _refuse_total(cells, amounts)
     return amounts, judge.settled.get(0, "")
 
 
@@ -107,7 +112,7 @@ def check_classes(name: str, classes: NDArray[Any], n_rows: int) -> None:
     fractional = classes.dtype.kind == "f" and (classes != np.round(classes)).any()
     if fractional or (classes.dtype.kind == "f" and np.isinf(classes).any()):
         raise ValueError(f"the target {name!r} is continuous; use regression")
-    if len(classes) > MAX_CLASSES or len(classes) > max(20, 0.8 * n_rows):
+    if len(classes) > min(MAX_CLASSES, max(20, 0.8 * n_rows)) or len(classes) == n_rows > 9:
         raise ValueError(
             f"the target {name!r} has {len(classes):,} different values in {n_rows:,} rows. "
             f"Classes must repeat, and the limit is {MAX_CLASSES:,}"
@@ -141,11 +146,41 @@ def plain_labels(labels: NDArray[Any]) -> NDArray[Any]:
     return np.array(texts, dtype=object)
 
 
+def _as_numbers(cells: Cells, spelling: str = "") -> Readings:
+    text = quantity_text(cells)
+    return Readings(cells, text, "number", usual_unit(text.drop_null()[:500]), spelling)
+
+
+def _showing_a_decimal_mark(X: pd.DataFrame) -> list[Readings]:
+    """The text columns whose first rows are numbers that can be read in only one way."""
+    columns = (Cells.of(series) for _, series in X.head(1000).items())
+    numbers = (_as_numbers(cells) for cells in columns if cells.is_text)
+    return [column for column in numbers if column.is_complete and len(column.values) == 1]
+
+
+def _refuse_total(cells: Cells, numbers: Floats) -> None:
+    """A first or last value that is the sum of all the others would dwarf the real targets."""
+    rows = np.flatnonzero(np.isfinite(numbers) & (numbers != 0))
+    if len(rows) < 10:  # So few could add up by chance.
+        return
+    row = rows[np.abs(numbers[rows]).argmax()]
+    others = numbers[rows[rows != row]]
+    # The cells may be rounded, and the total computed before rounding.
+    is_sum = abs(others.sum() - numbers[row]) <= 1e-3 * abs(numbers[row])
+    if is_sum and row in (rows[0], rows[-1]) and abs(numbers[row]) > 2 * np.abs(others).max():
+        raise ValueError(
+            f"{cells.locate(row)} is the sum of the other rows, as in a row of totals. "
+            "Delete that row, or move it among the others if it is data"
+        )
+
+
 def _label_keys(texts: list[str], match_case: bool, known: list[str]) -> list[str]:
     """The key of each spelling, or "" if it marks a missing label."""
     words = {text.strip() for text in texts if text.strip().lower() not in MISSING}
     codes = all(re.fullmatch("[A-Z]{2,5}", word) for word in words)
     if words and codes and not words & {"YES", "NO", "TRUE", "FALSE"}:
         words.add("NA")  # Among codes like EU and APAC, it is one more.
+    if len(digits := set(filter(str.isdecimal, words))) > 1 and words - digits <= {"-", "."}:
+        words = digits
     words.update(known)
     return [key(text, match_case) if text.strip() in words else "" for text in texts]
