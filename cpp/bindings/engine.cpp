@@ -96,8 +96,9 @@ TrainSettings read_settings(py::handle from, Solver solver) {
   READ(to, tolerance);
   READ(to, patience);
   READ(to, seconds);
-  READ(to, growth_limit);
-  READ(to, loss_scale);
+  READ(to.divergence, calm_squares);
+  READ(to.divergence, loss_scale);
+  READ(to.divergence, limit);
 #undef READ
   to.schedule = Schedule(EIGENMLP_FIELD(from, schedule).cast<int>());
   to.monitor = Monitor(EIGENMLP_FIELD(from, monitor).cast<int>());
@@ -134,9 +135,9 @@ TrainData<T> view_data(py::handle training, py::handle validation, py::handle st
 
 py::object train(const py::list& coefs, const py::list& intercepts, int activation, double slope,
                  int link, py::handle training, py::handle validation, py::handle python_settings,
-                 int solver, const py::list& flat_moments, py::handle counters, py::handle stream,
-                 py::handle on_poll, py::handle on_epoch, bool on_epoch_reads_weights,
-                 py::handle count_threads, py::handle n_jobs) {
+                 int solver, const py::list& flat_moments, py::handle latest, py::handle counters,
+                 py::handle stream, py::handle on_poll, py::handle on_epoch,
+                 bool on_epoch_reads_weights, py::handle count_threads, py::handle n_jobs) {
   return with_precision(coefs, [&](auto precision) -> py::object {
     using T = decltype(precision);
     Borrowed borrowed;
@@ -144,7 +145,8 @@ py::object train(const py::list& coefs, const py::list& intercepts, int activati
     network.head.loss = Loss(py::cast<int>(EIGENMLP_FIELD(python_settings, loss)));
     network.head.parameter = py::cast<T>(EIGENMLP_FIELD(python_settings, loss_parameter));
     const TrainSettings settings = read_settings(python_settings, Solver(solver));
-    const TrainData<T> data = view_data(training, validation, stream, network, borrowed);
+    TrainData<T> data = view_data(training, validation, stream, network, borrowed);
+    if (!latest.is_none()) data.latest = view_flat(network.layers, latest, borrowed);
     std::vector<std::vector<Layer<T>>> moments;
     for (py::handle flat : flat_moments)
       moments.push_back(view_flat(network.layers, flat, borrowed));
@@ -180,7 +182,7 @@ py::object train(const py::list& coefs, const py::list& intercepts, int activati
       error = callbacks.error->value();
       if (callbacks.error->trace()) error.attr("__traceback__") = callbacks.error->trace();
     }
-    return py::make_tuple(epochs, outcome.epochs_begun, int(outcome.stop), outcome.growth,
+    return py::make_tuple(epochs, outcome.epochs_begun, int(outcome.stop), outcome.excess,
                           outcome.kept, error);
   });
 }

@@ -60,6 +60,12 @@ class alignas(kCacheLine) Pass {
     return stages_[l].row_work * Work(rows_.count) + stages_[l].fixed_work;
   }
 
+  // Reports work done by the pass's own thread, small pieces together, and says whether to stop.
+  bool stopped_after(Work work) {
+    if ((unreported_ += work) < 1e5) return watch_.stopped();
+    return watch_.stopped_after(std::exchange(unreported_, 0));
+  }
+
   Matrix<T> activations(Index stage) const { return stages_[stage].a; }
 
   // Calls f(row, z) for every kLanes rows, with the last layer's sums one sample to a lane.
@@ -154,9 +160,9 @@ class alignas(kCacheLine) Pass {
     team_ ? team_->split(work, job) : job(Share{});
   }
 
-  // Small pieces of work are reported together.
-  bool stopped_after(Work work) {
-    return (unreported_ += work) > 1e5 && watch_.stopped_after(std::exchange(unreported_, 0));
+  // Inside a layer that takes long, each piece of it is reported.
+  bool stopped_inside(Index l, Panel panel, Index rows, Index depth) const {
+    return shared_work(l) > 1e7 && watch_.stopped_after(Work(rows * panel.vectors * depth));
   }
 
   T* scratch(Share share) const { return scratch_ + share.index * scratch_size_; }
@@ -254,6 +260,7 @@ class alignas(kCacheLine) Pass {
       for_each_piece<T>(
           rows_.count, layer.fan_out, share,
           [&](Panel panel, Index row, Index end) {
+            if (stopped_inside(l, panel, end - row, depth)) return;
             Index columns = layer.fan_out - panel.column;
             const T* intercepts = layer.intercept + panel.column;
             Matrix<const T> b{layer.coef + first * layer.fan_out + panel.column, layer.fan_out};
@@ -298,6 +305,7 @@ class alignas(kCacheLine) Pass {
     T* transposed = scratch(share);
     for_each_slice(layer.fan_out, kSliceDepth, [&](Index first, Index depth) {
       for_each_piece<T>(rows_.count, layer.fan_in, share, [&](Panel panel, Index row, Index end) {
+        if (stopped_inside(l, panel, end - row, depth)) return;
         transpose_weights(l, panel, first, first + depth, transposed);
         const Matrix<T> c{in.delta.at(0, panel.column), in.delta.stride};
         const Matrix<const T> start{first == 0 ? nullptr : c.data, c.stride};

@@ -76,8 +76,7 @@ class Stepper {
     if (watch_.stopped() || total.weight == 0) return false;
 
     const double importance = double(rows.count) / total.weight;
-    last_loss_ = total.loss / total.weight / network_.head.loss_divisor();
-    data_loss_ += last_loss_ * double(rows.count);
+    data_loss_ += total.loss * importance / network_.head.loss_divisor();
     const Update<T> update(settings_, rate, step, total.weight);
     // Summing shards is mostly waiting for other cores' gradients, which threads do side by side.
     Work work = shards_ == 1 ? 0 : 4 * update_work_;
@@ -88,9 +87,6 @@ class Stepper {
     watch_.stopped_after(work);
     return true;
   }
-
-  // The data loss of the last step, per unit of weight.
-  double last_loss() const { return last_loss_; }
 
   // The objective of the steps since the last call, each taken before its update.
   Objective take_objective() {
@@ -186,6 +182,7 @@ class Stepper {
       sum += propagate(pass, rows.part(first, std::min(first + size, rows.count)), dropout_seed);
       if (watch_.stopped()) break;
       for_each_block(Share{}, [&](Index l, Index, Panel panel, Index row, Index end, Index offset) {
+        if (pass.stopped_after(Work((end - row) * panel.vectors * size))) return;
         pass.gradient(l, panel, row, end, gradient + offset, first > 0, Share{});
       });
     }
@@ -226,7 +223,6 @@ class Stepper {
   Buffer<T> gradients_;            // a whole one for each shard, or a block for each thread
   Index gradient_stride_ = 0;
   alignas(kCacheLine) double data_loss_ = 0;
-  double last_loss_ = 0;
 };
 
 }  // namespace eigenmlp

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "divergence.hpp"
 #include "step.hpp"
 #include "validation.hpp"
 
@@ -24,8 +25,7 @@ struct TrainSettings {
   Monitor monitor = Monitor::kTrainingLoss;
   double tolerance = 0, patience = INFINITY;
   double seconds = INFINITY;
-  double growth_limit = INFINITY;  // see Outcome::growth
-  double loss_scale = 1;
+  DivergenceSettings divergence;
 };
 
 // What carries over from one call to the next, beside the weights and moments.
@@ -45,10 +45,8 @@ struct Outcome {
   std::vector<Epoch> epochs;
   Index epochs_begun = 0;
   Stop stop = Stop::kEpochs;
-  // The final loss over the larger of the first step's loss and `loss_scale`. Past `growth_limit`,
-  // or at NaN, training has diverged: unless an earlier epoch was best, nothing is kept.
-  double growth = 0;
-  bool kept = true;
+  double excess = 0;  // excess_loss of the last weights
+  bool kept = true;   // false if training diverged; the caller's arrays then hold no result
 };
 
 template <class T>
@@ -59,6 +57,9 @@ struct TrainData {
   RandomStream random;
   Samples<T> validation;
   Rows validation_rows{nullptr, 0, 0};
+  // Optional, where the best epoch's weights are the result: training goes on from these, and
+  // leaves the last epoch's in them.
+  std::vector<Layer<T>> latest;
 };
 
 struct Hooks {
@@ -109,12 +110,13 @@ class Trainer {
       validator_.emplace(network_, data_.validation, data_.validation_rows, team_, calm_);
     }
     // Weights that are trained already have to be beaten.
-    if (keeps_best() && progress_.rows_seen > 0) note_progress({{}, validator_->score()});
-    const bool descends = settings_.optimizer.solver != Solver::kGradient;
-    const double first_squares = descends ? weight_squares() : 0;
+    if (keeps_best() && progress_.rows_seen > 0) {
+      note_progress({{}, validator_->score()});
+      pack(data_.latest, network_.packed, team_);
+    }
     while (Index(outcome_.epochs.size()) < settings_.epochs && run_epoch(stepper)) {
     }
-    descends ? finish(first_squares) : unpack(moment(0), moments_[0], team_);
+    if (stepped_) finish();
     return std::move(outcome_);
   }
 
@@ -145,7 +147,7 @@ class Trainer {
   bool poll() {
     if (hooks_.poll(Index(outcome_.epochs.size()))) outcome_.stop = Stop::kInterrupted;
     // The time budget waits for a first step, so that there is a loss to report.
-    if (first_loss_ && out_of_time()) stop(Stop::kTime);
+    if (stepped_ && out_of_time()) stop(Stop::kTime);
     return outcome_.stop != Stop::kEpochs;
   }
 
@@ -178,7 +180,7 @@ class Trainer {
       if (!stepper.step(rows, rate(epochs), progress_.steps + 1, dropout_seed)) continue;
       ++progress_.steps;
       trained += rows.count;
-      if (!first_loss_) first_loss_ = stepper.last_loss();
+      stepped_ = true;
     }
     if (outcome_.stop == Stop::kInterrupted || (watch_.stopped() && trained == 0)) return false;
     if (trained == 0) throw std::invalid_argument("the weights of the training rows sum to zero");
@@ -190,19 +192,20 @@ class Trainer {
     epoch.objective.penalty /= double(trained);
     outcome_.epochs.push_back(epoch);
     note_progress(epoch);
-    if (!std::isfinite(epoch.objective.data + epoch.objective.penalty))
+    if (!std::isfinite(epoch.objective.data + epoch.objective.penalty)) {
       return stop(Stop::kNotFinite);
-    if (hooks_.on_epoch) {
-      if (hooks_.on_epoch_reads_weights) write_back(network_.packed);
-      if (hooks_.on_epoch(epoch)) return stop(Stop::kAsked);
     }
-    if (progress_.stale_epochs > settings_.patience) {
-      if (settings_.schedule != Schedule::kAdaptive || rate(0) <= 1e-6) {
-        return stop(Stop::kNoProgress);
-      }
+    const bool stale = progress_.stale_epochs > settings_.patience;
+    const bool slows_down = stale && settings_.schedule == Schedule::kAdaptive && rate(0) > 1e-6;
+    if (slows_down) {
       progress_.rate_factor /= 5;
       progress_.stale_epochs = 0;
     }
+    if (hooks_.on_epoch) {
+      if (hooks_.on_epoch_reads_weights) write_back();
+      if (hooks_.on_epoch(epoch)) return stop(Stop::kAsked);
+    }
+    if (stale && !slows_down) return stop(Stop::kNoProgress);
     return watch_.stopped() || out_of_time() ? stop(Stop::kTime) : true;
   }
 
@@ -217,47 +220,36 @@ class Trainer {
     if (keeps_best()) std::copy_n(network_.packed, network_.starts.back(), best_weights());
   }
 
-  double weight_squares() const {
-    Vec<T> sums[2] = {};
-    for (Index i = 0; i < network_.starts.back(); i += kLanes<T>) {
-      const Vec<T> w = load(network_.packed + i);
-      sums[0] = std::exchange(sums[1], multiply_add(w, w, sums[0]));
+  double excess(double recent_loss) const {
+    const double penalty_rate = settings_.optimizer.alpha / 2 / double(settings_.batch);
+    // Only rows that were trained on are known to be sound.
+    const Rows rows = training_rows().part(0, settings_.batch);
+    return excess_loss(network_, data_.samples, rows, settings_.divergence, penalty_rate,
+                       recent_loss);
+  }
+
+  void finish() {
+    if (settings_.optimizer.solver == Solver::kGradient)
+      return unpack(moment(0), moments_[0], team_);
+    const double recent_loss = outcome_.epochs.empty() ? 0 : outcome_.epochs.back().objective.data;
+    outcome_.excess = outcome_.stop == Stop::kNotFinite ? NAN : excess(recent_loss);
+    const bool sound = outcome_.kept = outcome_.excess <= settings_.divergence.limit;
+    if (sound) unpack(network_.packed, data_.latest, team_);
+    if (keeps_best() && progress_.best < INFINITY) {
+      network_.packed = best_weights();
+      outcome_.kept = sound || excess(0) <= settings_.divergence.limit;
     }
-    return sum_lanes<T>(sums[0] + sums[1]);
-  }
-
-  double growth(double first_squares) {
-    const double squares = weight_squares();
-    if (!std::isfinite(squares) || outcome_.stop == Stop::kNotFinite) return NAN;
-    // A log loss is clipped and cannot grow far, so there the weights tell. Sound training can
-    // multiply their size by a hundred.
-    if (network_.head.loss == Loss::kLog) return squares / (1e4 * (1 + first_squares));
-    // The last step's loss was taken before its update, so a few rows try the final weights.
-    const Rows rows = training_rows().part(0, std::min<Index>(data_.count, 6));
-    Pass<T> pass(network_, data_.samples, Pass<T>::kScore, rows.count, nullptr, calm_);
-    pass.forward(rows, network_.depth());
-    if (calm_.stopped() || !first_loss_) return 0;
-    const LossSum sum = pass.loss();
-    const double tried = sum.weight == 0 ? 0 : sum.loss / sum.weight / network_.head.loss_divisor();
-    const double last = outcome_.epochs.empty() ? 0 : outcome_.epochs.back().objective.data;
-    return std::max(tried, last) / std::max(*first_loss_, settings_.loss_scale);
-  }
-
-  void finish(double first_squares) {
-    outcome_.growth = growth(first_squares);
-    const bool has_best = keeps_best() && progress_.best < INFINITY;
-    outcome_.kept = has_best || outcome_.growth <= settings_.growth_limit;
     if (!outcome_.kept) return;
-    // Where training ran away from its best weights, the moments ran with it.
-    if (!(outcome_.growth <= settings_.growth_limit)) {
+    if (!sound) {  // training will go on from the best weights, without the moments that ran away
+      unpack(network_.packed, data_.latest, team_);
       clear_moments();
       progress_.steps = 0;
     }
-    write_back(has_best ? best_weights() : network_.packed);
+    write_back();
   }
 
-  void write_back(const T* weights) {
-    unpack(weights, network_.layers, team_);
+  void write_back() {
+    unpack(network_.packed, network_.layers, team_);
     for (std::size_t i = 0; i < moments_.size(); ++i) unpack(moment(i), moments_[i], team_);
   }
 
@@ -275,7 +267,7 @@ class Trainer {
   Index stride_ = 0;
   Team team_;
   std::optional<Validator<T>> validator_;
-  std::optional<double> first_loss_;
+  bool stepped_ = false;
   Outcome outcome_;
 };
 

@@ -17,6 +17,7 @@ class Validator {
             Watch& watch)
       : network_(network),
         head_(network.head),
+        watch_(watch),
         sweep_(network, samples, rows, Pass<T>::kScore, team, watch) {
     if (head_.loss != Loss::kLog) measure_spread(samples, rows);
   }
@@ -33,6 +34,10 @@ class Validator {
     });
     LossSum total;
     for (const LossSum& sum : losses) total += sum;
+    if (watch_.stopped()) return {};
+    if (total.weight == 0) {
+      throw std::invalid_argument("the weights of the validation rows sum to zero");
+    }
     Scores scores{total.loss / total.weight / head_.loss_divisor(), 0};
     for (Index k = 0; k < miss_count; ++k) {
       double missed = 0;
@@ -79,6 +84,7 @@ class Validator {
 
   const Network<T>& network_;
   const Head<T>& head_;
+  const Watch& watch_;
   Sweep<T> sweep_;
   std::vector<double> spread_;
 };

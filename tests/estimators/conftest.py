@@ -8,5 +8,5 @@ from sklearn.exceptions import ConvergenceWarning
 def _unexpected_warnings_fail():
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
-        warnings.filterwarnings("ignore", ".*(Maximum iter|lbfgs (had|failed))", ConvergenceWarning)
+        warnings.filterwarnings("ignore", ".*(Maximum iter|lbfgs failed)", ConvergenceWarning)
         yield

@@ -82,6 +82,12 @@ def test_prediction_dtypes(model_type, input_type):
     assert_allclose(ours.predict(X), theirs.predict(X), atol=1e-5, strict=True)
 
 
+def test_lbfgs_on_float32_starts_from_the_same_rounded_weights():
+    X, y = task_data("regression")
+    ours, theirs = fit_both("regression", (X.astype(np.float32), y), solver="lbfgs")
+    assert_allclose(flat(ours), flat(theirs), atol=3e-7, strict=True)
+
+
 def test_a_random_state_is_advanced_alike():
     states = np.random.RandomState(3), np.random.RandomState(3)
     data = task_data("binary")

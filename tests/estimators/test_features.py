@@ -1,5 +1,7 @@
 """What scikit-learn's MLP lacks."""
 
+import copy
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -141,6 +143,40 @@ def test_the_time_budget_ends_a_fit_that_would_not_end(batch_size):
     model.fit(X, y, X_val=X[:5000], y_val=y[:5000])
     assert model.n_iter_ == len(model.loss_curve_) == len(model.validation_scores_) >= 1
     assert model.validation_scores_[-1] == pytest.approx(model.score(X[:5000], y[:5000]))
+
+
+def test_a_checkpoint_from_the_callback_resumes_exactly():
+    data, copies = task_data("binary"), []
+    model = task_model("binary", max_iter=6, batch_size=16)
+    model.set_params(callback=lambda m: copies.append(copy.deepcopy(m))).fit(*data)
+    resumed = copies[2].set_params(callback=None, warm_start=True, max_iter=3).fit(*data)
+    assert_array_equal(flat(resumed), flat(model))
+
+
+def test_a_callback_that_replaces_the_weights_does_not_lose_the_fit():
+    def replace(model):
+        model.coefs_[0] = model.coefs_[0].copy()
+        model.intercepts_ = [intercept.copy() for intercept in model.intercepts_]
+
+    data = task_data("binary")
+    plain, meddled = (task_model("binary", callback=f).fit(*data) for f in (None, replace))
+    assert_array_equal(flat(meddled), flat(plain))
+
+
+def test_validation_sets_that_can_tell_nothing():
+    X, y = task_data("regression")
+    with pytest.raises(ValueError, match="two rows of X_val"):
+        task_model("regression", early_stopping=True).fit(X, y, X_val=X[:1], y_val=y[:1])
+    model = task_model("binary", class_weight={0: 0, 1: 1})
+    with pytest.raises(ValueError, match="validation rows sum to zero"):
+        model.fit(X, y > 0, X_val=X[:3], y_val=[False] * 3)
+
+
+def test_partial_fit_skips_a_batch_whose_classes_weigh_nothing():
+    X, y = task_data("binary")
+    model = task_model("binary", class_weight={0: 0, 1: 1}).partial_fit(X, y, classes=[0, 1])
+    before = flat(model)
+    assert_array_equal(flat(model.partial_fit(X, 0 * y)), before)
 
 
 def test_a_cosine_schedule_over_partial_fits_follows_the_fit():

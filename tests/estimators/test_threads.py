@@ -94,6 +94,23 @@ def test_threads_predict_on_one_model():
             assert_array_equal(result, model.predict_proba(part))
 
 
+def test_fits_that_overlap_draw_different_weights_from_a_shared_state():
+    data, random, inner = task_data("binary"), np.random.RandomState(0), []
+
+    def fit_another(_):
+        inner.append(task_model("binary", random_state=random).fit(*data))
+
+    outer = task_model("binary", random_state=random, callback=fit_another, max_iter=1).fit(*data)
+    fit_another(None)
+    assert abs(flat(outer) - flat(inner[0])).max() > 0.1
+    assert abs(flat(inner[0]) - flat(inner[1])).max() > 0.1
+    unused = np.random.RandomState(0)
+    task_model("binary", random_state=unused, max_iter=1).fit(*data)
+    assert not np.array_equal(
+        flat(task_model("binary", random_state=unused).fit(*data)), flat(inner[1])
+    )
+
+
 def test_a_second_thread_may_not_train_the_same_model():
     data, inside, done = task_data("binary"), threading.Event(), threading.Event()
     model = task_model("binary", callback=lambda _: inside.set() or not done.wait(30))

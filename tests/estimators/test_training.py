@@ -61,8 +61,9 @@ def test_a_warm_start_keeps_the_validation_rows_and_never_gets_worse(from_the_st
     data = task_data("regression")
     model = task_model("regression", early_stopping=True, warm_start=from_the_start).fit(*data)
     best, weights = model.best_validation_score_, flat(model)
+    last = model.validation_scores_[-1]
     model.set_params(warm_start=True, learning_rate_init=1e-300).fit(*data)
-    assert model.validation_scores_[-1] == best
+    assert model.validation_scores_[-1] == last
     with warnings.catch_warnings(action="ignore"):
         model.set_params(learning_rate_init=30).fit(*data)
     assert model.best_validation_score_ == best
@@ -129,11 +130,76 @@ def test_divergence_is_reported_and_not_blamed_on_the_input(task, max_iter, dtyp
     assert "input" not in str(e.value).lower()
 
 
-def test_divergence_under_early_stopping_is_reported_too():
+@pytest.mark.parametrize(
+    ("task", "settings"),
+    [
+        ("regression", {"loss": "absolute_error"}),
+        ("regression", {"loss": "huber"}),
+        ("binary", {"activation": "tanh"}),
+        ("multiclass", {"activation": "logistic", "hidden_layer_sizes": 100}),
+    ],
+)
+def test_divergence_of_bounded_losses_and_activations(task, settings):
+    X, y = task_data(task)
+    model = task_model(task, solver="sgd", learning_rate_init=10, max_iter=50, **settings)
+    with pytest.raises((ValueError, ConvergenceWarning), match="diverged"):
+        model.fit(1e4 + 1e3 * X, y)
+
+
+def test_early_stopping_does_not_keep_a_best_epoch_that_diverged():
     X, y = task_data("regression")
     model = task_model("regression", solver="sgd", learning_rate_init=10, early_stopping=True)
-    with pytest.warns(ConvergenceWarning, match="diverged"):
+    with pytest.raises(ValueError, match="diverged"):
         model.fit(1e4 + X, y)
+
+
+def test_divergence_spread_over_many_calls():
+    data = task_data("regression")
+    model = task_model("regression", hidden_layer_sizes=(), solver="sgd", learning_rate_init=2)
+    with warnings.catch_warnings(action="ignore"), pytest.raises(ValueError, match="diverged"):
+        all(model.partial_fit(*data) for _ in range(60))
+
+
+@pytest.mark.parametrize("value", [999_999, 99_999_999])
+def test_one_wild_row_is_not_divergence(value):
+    X, y = task_data("regression", 5000)
+    X[1234, 2] = value
+    assert task_model("regression", hidden_layer_sizes=20).fit(X, y).n_iter_ == 5
+
+
+def test_huge_weights_that_fit_huge_targets_are_not_divergence():
+    X, y = task_data("regression", 2000)
+    model = task_model("regression", hidden_layer_sizes=(), solver="sgd", learning_rate_init=0.01)
+    for row in range(len(X)):
+        model.partial_fit(X[row : row + 1], 1e6 * y[row : row + 1] * (row != 1000))
+    assert model.score(X, 1e6 * y) > 0.9
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_a_loop_of_warm_epochs_with_early_stopping_is_one_fit(stored, tmp_path):
+    data = task_data("multiclass", 200)
+    whole = task_model("multiclass", early_stopping=True, max_iter=40, n_iter_no_change=99)
+    pieces = clone(whole).set_params(max_iter=1, warm_start=True)
+    for _ in range(40):
+        pieces.fit(*data)
+        if stored:
+            em.save(pieces, tmp_path / "model")
+            pieces = em.load(tmp_path / "model")
+    assert pieces.loss_curve_ == whole.fit(*data).loss_curve_
+    assert_array_equal(flat(pieces), flat(whole))
+    pieces.coefs_[-1] *= 0  # an edit is where training goes on from
+    assert abs(pieces.fit(*data).coefs_[-1]).max() < 0.01
+
+
+def test_weights_set_by_hand_predict():
+    X, y = task_data("regression")
+    fitted, blank = task_model("regression").fit(X, y), em.MLPRegressor()
+    for name in ("coefs_", "intercepts_", "out_activation_"):
+        setattr(blank, name, getattr(fitted, name))
+    for given in (X, X.tolist()):
+        assert_array_equal(blank.predict(given), fitted.predict(X))
+    with pytest.raises(ValueError, match="2 features"):
+        blank.predict(X[:, :2])
 
 
 @pytest.mark.parametrize("task", ["regression", "multiclass"])

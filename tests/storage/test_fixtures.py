@@ -38,6 +38,11 @@ CASES = {
         NAMED,
         SPECIES,
     ),
+    "v1-past-its-best": (
+        em.MLPRegressor(early_stopping=True, hidden_layer_sizes=4, random_state=0, **SHORT),
+        X,
+        np.sin(9 * X[:, 0]),
+    ),
     "v1-regressor": (
         em.MLPRegressor(
             "poisson",

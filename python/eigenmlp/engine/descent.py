@@ -27,7 +27,6 @@ def descend(
         epochs=epochs,
         rate=2 * rate,
         fit_intercept=False,
-        growth_limit=np.inf,
     )
     outcome = train(network, Samples(X, y), settings, Optimizer.start("sgd", network))
     if outcome.error is not None:

@@ -69,6 +69,7 @@ class CompiledEngine(Protocol):
         settings: object,
         solver: int,
         moments: list[Array],
+        latest: Array | None,
         counters: Array,
         stream: Array,
         on_poll: Callable[[int], object] | None,

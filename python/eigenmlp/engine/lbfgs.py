@@ -9,7 +9,7 @@ from scipy.optimize import OptimizeResult, minimize
 from threadpoolctl import ThreadpoolController
 
 from eigenmlp.engine.interface import LOSSES, Array
-from eigenmlp.engine.model import Network, split_flat
+from eigenmlp.engine.model import Network, flatten, split_flat
 from eigenmlp.engine.training import Optimizer, Samples, Settings, train
 
 
@@ -19,7 +19,7 @@ class Objective:
     def __init__(
         self, network: Network, samples: Samples, settings: Settings, n_jobs: int | None = None
     ) -> None:
-        self.start = np.concatenate([a.ravel() for a in (*network.coefs, *network.intercepts)])
+        self.start = flatten(network)
         self.widths = [network.coefs[0].shape[0], *(coef.shape[1] for coef in network.coefs)]
         self._flat = self.start.copy()
         coefs, intercepts = split_flat(self._flat, self.widths)

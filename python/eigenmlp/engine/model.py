@@ -17,6 +17,7 @@ READABLE = tuple(
 )
 MAX_PARAMETERS = 2**31 - 1
 _BLOCK_VALUES = 1 << 17
+_COPY_VALUES = 1 << 22  # between two chances for Ctrl-C
 
 
 class Network(NamedTuple):
@@ -54,8 +55,9 @@ def initial_weights(
         bound = math.sqrt((2 if activation == "logistic" else 6) / (fan_in + fan_out))
         coefs.append(np.empty((fan_in, fan_out), dtype))
         intercepts.append(np.empty(fan_out, dtype))
-        compiled().fill_uniform(stream, coefs[-1], bound)
-        compiled().fill_uniform(stream, intercepts[-1], bound)
+        for values in (coefs[-1].ravel(), intercepts[-1]):
+            for first in range(0, len(values), _COPY_VALUES):
+                compiled().fill_uniform(stream, values[first : first + _COPY_VALUES], bound)
     return coefs, intercepts
 
 
@@ -67,6 +69,10 @@ def writable(arrays: list[Array], dtype: np.dtype[Any], copy: bool) -> list[Arra
         else np.array(array, dtype, order="C")
         for array in arrays
     ]
+
+
+def flatten(network: Network) -> Array:
+    return np.concatenate([array.ravel() for array in network.coefs + network.intercepts])
 
 
 def split_flat(flat: Array, widths: Sequence[int]) -> tuple[list[Array], list[Array]]:

@@ -1,11 +1,16 @@
 """The engine's random stream, which is that of NumPy's RandomState, held in a uint32 array."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from eigenmlp.engine.dispatch import compiled
 from eigenmlp.engine.interface import Array
 
 STREAM_SIZE = 625  # MT19937's 624 words, and the position among them
+_shared_states = threading.RLock()
 
 
 def stream_of(source: int | np.random.RandomState) -> Array:
@@ -20,12 +25,29 @@ def stream_of(source: int | np.random.RandomState) -> Array:
     return stream
 
 
-def advance_to(random: np.random.RandomState, stream: Array) -> None:
-    """Leave a RandomState as if it had made the engine's draws itself."""
-    state = random.get_state(legacy=False)
-    if state["bit_generator"] == "MT19937":
-        state["state"] = {"key": stream[:-1], "pos": int(stream[-1])}
-        random.set_state(state)
+def advance_to(random: np.random.RandomState, stream: Array, if_at: Array | None = None) -> None:
+    """Leave a RandomState as if it had made the engine's draws itself.
+
+    With `if_at`, only if it is still there: draws that others have made since must not recur.
+    """
+    with _shared_states:
+        state = random.get_state(legacy=False)
+        if state["bit_generator"] != "MT19937":
+            return
+        if if_at is None or np.array_equal(stream_of(random), if_at):
+            state["state"] = {"key": stream[:-1], "pos": int(stream[-1])}
+            random.set_state(state)
+
+
+@contextmanager
+def drawing_from(source: int | np.random.RandomState) -> Iterator[Array]:
+    """A stream whose draws use up those of `source`, so that fits in other threads get others."""
+    if not isinstance(source, np.random.RandomState):
+        yield stream_of(source)
+        return
+    with _shared_states:
+        yield (stream := stream_of(source))
+        advance_to(source, stream)
 
 
 def shuffle(rows: Array, stream: Array) -> Array:

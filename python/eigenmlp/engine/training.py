@@ -50,9 +50,10 @@ class Settings:
     tolerance: float = 0.0
     patience: float = math.inf
     seconds: float = math.inf
-    # A run whose loss ends this many times above its start, and above loss_scale, is not kept.
-    growth_limit: float = 1e6
+    # See cpp/engine/divergence.hpp.
+    calm_squares: float = math.inf
     loss_scale: float = 1.0
+    limit: float = math.inf
 
 
 @dataclass
@@ -64,6 +65,11 @@ class Optimizer:
     steps: int = 0
     stale_epochs: int = 0
     rate_factor: float = 1.0  # of the adaptive schedule
+    loss_scale: float = 0.0  # the largest of its calls
+    # After early stopping: the last epoch's parameters, flat, which the moments belong to, and the
+    # checksum of the best epoch's, which the model has.
+    latest: Array | None = None
+    checksum: int = 0
 
     @classmethod
     def start(cls, solver: str, network: Network) -> "Optimizer":
@@ -72,22 +78,22 @@ class Optimizer:
         return cls(solver, [np.zeros(size, network.coefs[0].dtype) for _ in range(count)])
 
 
-class Hooks(NamedTuple):
-    on_poll: Callable[[int], object] | None = None  # gets the epochs done, some 40 times a second
-    on_epoch: Callable[[Epochs], object] | None = None  # a true result stops training
-    on_epoch_reads_weights: bool = False
-
-
 class Outcome(NamedTuple):
     epochs: Epochs
     epochs_begun: int
     stop: int  # a Stop
-    growth: float  # see Settings.growth_limit; NaN if anything is not finite
+    excess: float  # of the loss, if the weights have run away; NaN if anything is not finite
     kept: bool  # whether the network's arrays were updated
     error: BaseException | None  # from a hook or a signal; the caller is to raise it
     optimizer: Optimizer
     rows_seen: int
     best: float  # the lowest monitored loss, or the highest score negated
+
+
+class Hooks(NamedTuple):
+    on_poll: Callable[[int], object] | None = None  # gets the epochs done, some 40 times a second
+    on_epoch: Callable[[Outcome], object] | None = None  # gets that epoch's; true stops training
+    on_epoch_reads_weights: bool = False
 
 
 def train(
@@ -103,12 +109,29 @@ def train(
     hooks: Hooks = Hooks(),  # noqa: B008 (immutable)
     n_jobs: int | None = None,
 ) -> Outcome:
-    """Update the network's arrays, the optimiser's moments and `stream` in place."""
+    """Update the network's arrays, the optimiser's arrays and `stream` in place."""
     counters = np.array(
         [optimizer.steps, rows_seen, optimizer.stale_epochs, best, optimizer.rate_factor], float
     )
+
+    def outcome(
+        epochs: Epochs,
+        begun: int,
+        stop: int,
+        excess: float,
+        kept: bool,
+        error: BaseException | None,
+    ) -> Outcome:
+        steps, seen, stale, best, factor = counters.tolist()
+        solver, moments, latest = optimizer.solver, optimizer.moments, optimizer.latest
+        after = Optimizer(
+            solver, moments, int(steps), int(stale), factor, settings.loss_scale, latest
+        )
+        return Outcome(epochs, begun, stop, excess, kept, error, after, int(seen), best)
+
+    on_poll, on_epoch, reads_weights = hooks
     try:
-        epochs, begun, stop, growth, kept, error = compiled().train(
+        result = compiled().train(
             network.coefs,
             network.intercepts,
             ACTIVATIONS[network.activation],
@@ -119,9 +142,12 @@ def train(
             settings,
             SOLVERS[optimizer.solver],
             optimizer.moments,
+            optimizer.latest,
             counters,
             np.zeros(STREAM_SIZE, np.uint32) if stream is None else stream,
-            *hooks,
+            on_poll,
+            on_epoch and (lambda epoch: on_epoch(outcome(epoch, 1, 0, 0.0, True, None))),
+            reads_weights,
             count_threads,
             n_jobs,
         )
@@ -130,6 +156,4 @@ def train(
         if held_out and validation is not None and validation.X is not samples.X:
             raise unusable_value(validation.X, row, network.coefs[0].dtype, "X_val") from None
         raise unusable_value(samples.X, row, network.coefs[0].dtype) from None
-    steps, seen, stale, best, factor = counters.tolist()
-    optimizer = Optimizer(optimizer.solver, optimizer.moments, int(steps), int(stale), factor)
-    return Outcome(epochs, begun, stop, growth, kept, error, optimizer, int(seen), best)
+    return outcome(*result)

@@ -1,7 +1,8 @@
 """What the classifier and the regressor share: reading the data for a fit, and prediction."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -13,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from eigenmlp.engine.dispatch import compiled, count_threads
 from eigenmlp.engine.interface import ACTIVATIONS, HIDDEN, LINKS, Array, Features
 from eigenmlp.engine.model import Network, check_fits_in_memory, initial_weights, predict, writable
-from eigenmlp.engine.stream import advance_to, stream_of
+from eigenmlp.engine.stream import advance_to, drawing_from
 from eigenmlp.engine.training import MAX_ROWS, Optimizer, Samples
 from eigenmlp.estimators.inputs import for_training, read_features, read_weights
 from eigenmlp.estimators.lbfgs import fit_lbfgs
@@ -46,7 +47,7 @@ class Targets(NamedTuple):
     y: Array  # as the engine takes it
     outputs: int
     link: str
-    scale: float = 1.0  # a loss up to this size is no sign of divergence
+    scale: float  # a loss that a useless but sane model could have
 
 
 class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -100,20 +101,16 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
 
     def hidden_activations(self, X: Any, layer: int = -1) -> Array:
         """What one hidden layer, by default the last, puts out: (n_samples, its width)."""
-        check_is_fitted(self)
-        count = len(self.coefs_) - 1
-        if not (isinstance(layer, int | np.integer) and -count <= layer < count):
-            raise ValueError(f"there is no hidden layer {layer!r}: the model has {count}")
-        return self._answer(X, HIDDEN, int(layer) % count)
+        return self._answer(X, HIDDEN, self._hidden_layer(layer))
 
     def transform(self, X: Any) -> Array:
         """The last hidden layer's activations, as features for another model."""
         return self.hidden_activations(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        check_is_fitted(self)
         prefix = type(self).__name__.lower()
-        return np.array([f"{prefix}{unit}" for unit in range(len(self.coefs_[-1]))], dtype=object)
+        width = len(self.intercepts_[self._hidden_layer(-1)])
+        return np.array([f"{prefix}{unit}" for unit in range(width)], dtype=object)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coefs_")
@@ -133,6 +130,13 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
     def _loss_parameter(self) -> float:
         return 0.0
 
+    def _hidden_layer(self, layer: int) -> int:
+        check_is_fitted(self)
+        count = len(self.coefs_) - 1
+        if not (isinstance(layer, int | np.integer) and -count <= layer < count):
+            raise ValueError(f"there is no hidden layer {layer!r}: the model has {count}")
+        return int(layer) % count
+
     def _has_partial_fit(self) -> bool:
         if self.solver == "lbfgs":
             raise AttributeError("partial_fit needs the solver 'adam' or 'sgd', not 'lbfgs'")
@@ -144,12 +148,14 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
             list(map(np.asarray, self.coefs_)),
             list(map(np.asarray, self.intercepts_)),
         )
-        widths = [self.n_features_in_, *(array.size for array in intercepts)]
+        # A model whose weights were set by hand may have no counts of its own.
+        widths = [getattr(self, "n_features_in_", len(coefs[0])), *(b.size for b in intercepts)]
+        outputs = getattr(self, "n_outputs_", widths[-1])
         shapes = [array.shape for array in coefs + intercepts]
-        if shapes != _shapes(widths) or widths[-1] != self.n_outputs_:
+        if shapes != _shapes(widths) or widths[-1] != outputs:
             raise ValueError(
                 f"coefs_ and intercepts_ have the shapes {shapes}, which do not lead from "
-                f"{self.n_features_in_} features to {self.n_outputs_} outputs"
+                f"{widths[0]} features to {outputs} outputs"
             )
         if coefs[0].dtype != _FLOAT32:
             coefs[0] = coefs[0].astype(_FLOAT64, copy=False)
@@ -192,7 +198,12 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
         used = ("activation", "negative_slope", "n_jobs")
         check_parameters(self, {name: self._rules[name] for name in used})
         X = read_features(self, X, reset=False)
-        return predict(self._network(), X, answer, self.n_jobs, hidden_layer, convert)
+        network = self._network()
+        if X.shape[1] != len(network.coefs[0]):
+            raise ValueError(
+                f"X has {X.shape[1]} features, but coefs_ takes {len(network.coefs[0])}"
+            )
+        return predict(network, X, answer, self.n_jobs, hidden_layer, convert)
 
     def _fit_rows(
         self, X: Any, y: Any, sample_weight: Any, training_rows: Array, validation_rows: Array
@@ -243,7 +254,7 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
         widths = [features.shape[1], *hidden_widths(self.hidden_layer_sizes), targets.outputs]
         validation = None
         if first:
-            network = self._start(widths, targets.link, dtype)
+            network = self._start(widths, targets.link, dtype, single)
         else:
             network = self._resume(widths, targets.link, dtype, copy=not incremental)
         if held_out is not None:
@@ -254,10 +265,16 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
             samples = samples._replace(class_weights=class_weights)
             validation = validation and validation._replace(class_weights=class_weights)
 
-        problem = Problem(network, samples, validation, rows, targets.scale, incremental)
+        problem = Problem(network, samples, validation, rows, widths, targets.scale, incremental)
+        started = self._stream
         interruption = (fit_lbfgs if self.solver == "lbfgs" else fit_stochastic)(self, problem)
-        if first and self._seed is None and self._stream is not None:
-            advance_to(check_random_state(self.random_state), self._stream)
+        if (
+            first
+            and self._seed is None
+            and self._stream is not None
+            and self._stream is not started
+        ):
+            advance_to(check_random_state(self.random_state), self._stream, if_at=started)
         return interruption
 
     def _read_samples(
@@ -276,18 +293,27 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
         for name in [name for name in self.__dict__ if name in _FITTED or name in private]:
             del self.__dict__[name]
 
-    def _start(self, widths: list[int], link: str, dtype: np.dtype[Any]) -> Network:
+    def _start(self, widths: list[int], link: str, dtype: np.dtype[Any], single: bool) -> Network:
         check_fits_in_memory(widths, dtype, copies=32 if self.solver == "lbfgs" else 8)
-        stream = self._start_stream()
-        self.coefs_, self.intercepts_ = initial_weights(widths, self.activation, dtype, stream)
+        with self._new_stream() as stream:
+            drawn = initial_weights(widths, self.activation, _FLOAT32 if single else dtype, stream)
+        self.coefs_, self.intercepts_ = (writable(arrays, dtype, copy=False) for arrays in drawn)
         self.n_layers_, self.n_outputs_, self.out_activation_ = len(widths), widths[-1], link
         self.t_ = 0
-        return Network(self.coefs_, self.intercepts_, self.activation, self.negative_slope, link)
+        return self._network_of(link)
 
-    def _start_stream(self) -> Array:
+    def _network_of(self, link: str) -> Network:
+        coefs, intercepts = list(self.coefs_), list(self.intercepts_)  # a callback may edit ours
+        return Network(coefs, intercepts, self.activation, self.negative_slope, link)
+
+    @contextmanager
+    def _new_stream(self) -> Iterator[Array]:
         self._seed = seed = self._integer_seed()
-        self._stream = stream_of(check_random_state(self.random_state) if seed is None else seed)
-        return self._stream
+        with drawing_from(
+            check_random_state(self.random_state) if seed is None else seed
+        ) as stream:
+            self._stream = stream
+            yield stream
 
     def _integer_seed(self) -> int | None:
         return int(self.random_state) if isinstance(self.random_state, int | np.integer) else None
@@ -306,8 +332,9 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
         self.coefs_ = writable(self.coefs_, dtype, copy)
         self.intercepts_ = writable(self.intercepts_, dtype, copy)
         if self._stream is None or self._integer_seed() not in (None, self._seed):
-            self._start_stream()
-        return Network(self.coefs_, self.intercepts_, self.activation, self.negative_slope, link)
+            with self._new_stream():
+                pass
+        return self._network_of(link)
 
 
 _FITTED = {name for name in BaseMLP.__annotations__ if name.endswith("_")}

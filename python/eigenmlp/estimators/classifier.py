@@ -1,5 +1,6 @@
 """MLPClassifier."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from inspect import cleandoc
@@ -7,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
@@ -49,7 +51,10 @@ class_weight : dict, "balanced" or None
             # With one class the lone output can still pass a half, hence the clipping.
             return self._answer(X, LABELS, 0, lambda n: self.classes_.take(n, mode="clip"))
         labels = self._answer(X, OUTPUTS, 0, lambda p: (p > 0.5).astype(np.int64))
-        return sparse.csr_matrix(labels) if self._sparse_labels else labels
+        if not self._sparse_labels:
+            return labels
+        as_array = get_config().get("sparse_interface") == "sparray"
+        return sparse.csr_array(labels) if as_array else sparse.csr_matrix(labels)
 
     def predict_proba(self, X: Any) -> Array:
         """(n_samples, n_classes), in the order of `classes_`."""
@@ -96,11 +101,13 @@ class_weight : dict, "balanced" or None
         if suffix and (y.ndim == 2) != self._is_multilabel():
             raise ValueError(f"{name} must be multilabel if y is, and only then")
         if y.ndim == 2:
-            return Targets(self._read_indicators(y, dtype, name), len(classes), "logistic")
+            return Targets(
+                self._read_indicators(y, dtype, name), len(classes), "logistic", len(classes)
+            )
         numbers = number_labels(y, classes, name)
         if len(classes) > 2:
-            return Targets(numbers, len(classes), "softmax")
-        return Targets(numbers, 1, "logistic")
+            return Targets(numbers, len(classes), "softmax", math.log(len(classes)))
+        return Targets(numbers, 1, "logistic", 1.0)
 
     def _read_indicators(self, y: Array, dtype: np.dtype[Any], name: str) -> Array:
         indicators, _, _ = read_numbers(y, dtype, name)

@@ -45,7 +45,9 @@ def read_features(model: Any, X: Any, *, reset: bool, name: str = "X") -> Featur
         if X.ndim == 2 and X.size and X.dtype.kind in "fiub":
             if reset:
                 model.n_features_in_ = X.shape[1]
-            elif X.shape[1] != model.n_features_in_ or hasattr(model, "feature_names_in_"):
+            elif X.shape[1] != getattr(model, "n_features_in_", 0) or hasattr(
+                model, "feature_names_in_"
+            ):
                 validate_data(model, X, reset=False, skip_check_array=True)
             return X
     if (values := _frame_values(X, getattr(model, "feature_names_in_", None))) is not None:
@@ -75,7 +77,10 @@ def for_training(X: Features, *, on_disk: bool) -> Features:
         with np.errstate(over="ignore"):
             return X.astype(np.float32 if X.dtype == np.float16 else np.float64, order="C")
     if isinstance(X, np.ndarray) and X.strides[1] != X.itemsize and not on_disk:
-        return np.ascontiguousarray(X)
+        copy, step = np.empty(X.shape, X.dtype), max(1, (1 << 16) // X.shape[1])
+        for first in range(0, len(X), step):  # blocks stay in cache, and let Ctrl-C in
+            copy[first : first + step] = X[first : first + step]
+        return copy
     return X
 
 

@@ -22,6 +22,8 @@ def _distinct(labels: Array) -> Array:
 
 def find_classes(y: Array, name: str = "y") -> Array:
     """The sorted distinct labels: all text, or all whole numbers."""
+    if len(y) == 0:
+        raise ValueError(f"{name} is empty")
     if y.dtype.kind in "OT":
         try:
             found = set().union(*(y[block].tolist() for block in _blocks(len(y))))

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from eigenmlp.engine.interface import LOSSES
 from eigenmlp.engine.lbfgs import Objective, Solution, solve
 from eigenmlp.engine.training import Settings
+from eigenmlp.estimators.divergence import diverged
 from eigenmlp.estimators.problem import CURVE_ATTRIBUTES, Problem
-from eigenmlp.estimators.reporting import diverged, progress_bar, report_epoch, warn
+from eigenmlp.estimators.reporting import progress_bar, report_epoch, warn
 
 if TYPE_CHECKING:
     from eigenmlp.estimators.base import BaseMLP
@@ -58,7 +59,7 @@ def fit_lbfgs(model: "BaseMLP", problem: Problem) -> BaseException | None:
         raise diverged(model, problem)
     if complaint is not None:
         warn(
-            f"lbfgs had not converged after {model.n_iter_} iterations ({complaint}). "
+            f"lbfgs failed to converge after {model.n_iter_} iterations ({complaint}). "
             "Raise max_iter or max_fun, or standardise the features."
         )
     return interruption

@@ -1,13 +1,10 @@
 """What an estimator hands to a solver."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from eigenmlp.engine.interface import Array
 from eigenmlp.engine.model import Network
 from eigenmlp.engine.training import Samples
-
-if TYPE_CHECKING:
-    pass
 
 # Fitted attributes that Adam and SGD leave, and L-BFGS does not.
 CURVE_ATTRIBUTES = (
@@ -24,5 +21,6 @@ class Problem(NamedTuple):
     samples: Samples
     validation: Samples | None
     rows: tuple[Array, Array] | None  # given training and validation rows of `samples`
-    loss_scale: float
+    widths: list[int]
+    loss_scale: float  # a loss that a useless but sane model could have
     incremental: bool

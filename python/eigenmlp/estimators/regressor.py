@@ -44,7 +44,7 @@ delta : float, default=1
     def predict(self, X: Any) -> Array:
         """(n_samples,) for one target, else (n_samples, n_outputs)."""
         outputs = self._answer(X, OUTPUTS)
-        return outputs.ravel() if self.n_outputs_ == 1 else outputs
+        return outputs.ravel() if outputs.shape[1] == 1 else outputs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -66,4 +66,5 @@ delta : float, default=1
             )
         size = max(1.0, -low, high)
         link = "exp" if self.loss == "poisson" else "identity"
-        return Targets(values, values.shape[1], link, size * size)
+        scales = {"squared_error": size * size, "huber": size * min(size, self.delta + 1)}
+        return Targets(values, values.shape[1], link, scales.get(self.loss, size))

@@ -1,17 +1,19 @@
 """A fit by Adam or SGD, from checked data to the fitted attributes."""
 
 import math
+import zlib
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eigenmlp.engine.interface import LOSSES, MONITORS, SCHEDULES, Array, Epochs, Stop
-from eigenmlp.engine.model import writable
+from eigenmlp.engine.interface import LOSSES, MONITORS, SCHEDULES, Array, Stop
+from eigenmlp.engine.model import flatten, writable
 from eigenmlp.engine.training import Hooks, Optimizer, Outcome, Samples, Settings, train
+from eigenmlp.estimators import divergence
 from eigenmlp.estimators.problem import CURVE_ATTRIBUTES, Problem
-from eigenmlp.estimators.reporting import diverged, progress_bar, remedy, report_epoch, warn
+from eigenmlp.estimators.reporting import progress_bar, report_epoch, warn
 from eigenmlp.estimators.rows import (
     RowHistory,
     check_both_classes_can_validate,
@@ -21,8 +23,6 @@ from eigenmlp.estimators.rows import (
 if TYPE_CHECKING:
     from eigenmlp.estimators.base import BaseMLP
 
-_WORRYING_GROWTH = 100  # of the loss over a fit; at Settings.growth_limit it is an error
-
 
 def fit_stochastic(model: "BaseMLP", problem: Problem) -> BaseException | None:
     """Adam or SGD. Returns what interrupted the fit, if anything did."""
@@ -30,42 +30,58 @@ def fit_stochastic(model: "BaseMLP", problem: Problem) -> BaseException | None:
         raise ValueError("partial_fit does not support early_stopping=True; set it to False")
     stream = model._stream = np.array(model._stream)
     samples, validation = _choose_rows(model, problem, stream)
+    validated = validation is not None
     live = bool(model.verbose) or model.callback is not None
-    _open_curves(model, validated=validation is not None, copy=live or not problem.incremental)
-    settings = _settings(model, problem, samples)
-    n_rows = samples.X.shape[0] if samples.rows is None else len(samples.rows)
+    _open_curves(model, validated=validated, copy=live or not problem.incremental)
+    by_class = samples.class_weights
+    if problem.incremental and by_class is not None and not by_class[samples.y].any():
+        return None  # like any batch that weighs nothing
+    optimizer = _optimizer(model, problem)
+    settings = _settings(model, problem, samples, optimizer)
+    best = model.best_loss_ if problem.incremental and model.best_loss_ is not None else math.inf
+    epochs_drawn = 0 if model._row_history is None else model._row_history.epochs
 
-    def on_epoch(epoch: Epochs) -> bool:
-        _record(model, epoch, validation is not None)
-        model.t_ += n_rows
+    def on_epoch(outcome: Outcome) -> bool:
+        slowed = outcome.optimizer.rate_factor < (model._optimizer or optimizer).rate_factor
+        outcome.optimizer.latest = None  # for now the model has the latest weights itself
+        _record(model, problem, outcome, outcome.epochs, validated)
+        _count_draws(model, problem, epochs_drawn + model.n_iter_)
         if show is not None:
             show(model.n_iter_)
-        return report_epoch(model, len(model.loss_curve_), validation and epoch[0, 3])
+        score = outcome.epochs[0, 3] if validated else None
+        asked = report_epoch(model, len(model.loss_curve_), score)
+        if slowed and model.verbose:
+            rate = settings.rate * outcome.optimizer.rate_factor
+            print(f"{_no_progress(model)} Setting learning rate to {rate:f}")
+        return asked
 
-    continues = problem.incremental and model.best_loss_ is not None
     with progress_bar(settings.epochs, "epoch") if model.progress_bar else nullcontext() as show:
         outcome = train(
             problem.network,
             samples,
             settings,
-            _optimizer(model, problem),
+            optimizer,
             stream,
             validation=validation,
             rows_seen=model.t_,
-            best=model.best_loss_ or 0.0 if continues else math.inf,
+            best=best,
             hooks=Hooks(show, on_epoch if live else None, model.callback is not None),
             n_jobs=model.n_jobs,
         )
     if not outcome.kept:
-        raise outcome.error or diverged(model, problem)
-    _record(model, outcome.epochs[model.n_iter_ :], validation is not None)
-    _record_best(model, outcome, validation is not None)
-    model.t_, model._optimizer = outcome.rows_seen, outcome.optimizer
-    if not problem.incremental and model._row_history is not None:
-        model._row_history.epochs += outcome.epochs_begun
+        raise outcome.error or divergence.diverged(model, problem)
+    if outcome.optimizer.latest is not None:
+        outcome.optimizer.checksum = zlib.crc32(flatten(problem.network).data)
+    _record(model, problem, outcome, outcome.epochs[model.n_iter_ :], validated)
+    _count_draws(model, problem, epochs_drawn + outcome.epochs_begun)
     if outcome.error is None:
-        _report_stop(model, outcome, problem.incremental)
+        _report_stop(model, outcome, problem)
     return outcome.error
+
+
+def _count_draws(model: "BaseMLP", problem: Problem, epochs: int) -> None:
+    if not problem.incremental and model._row_history is not None:
+        model._row_history.epochs = epochs
 
 
 def _choose_rows(
@@ -79,6 +95,9 @@ def _choose_rows(
     if problem.incremental:
         return Samples(*samples[:-1], np.arange(n_rows, dtype=np.uint32)), None
 
+    watches_r2 = model.early_stopping and model.scoring is None and model.loss != "log_loss"
+    if watches_r2 and validation is not None and validation.X.shape[0] < 2:
+        raise ValueError("R² needs two rows of X_val; pass more, or use scoring='loss'")
     labels = samples.y if samples.y.dtype == np.int32 else None
     n_held = 0
     if model.early_stopping and validation is None:
@@ -101,15 +120,24 @@ def _optimizer(model: "BaseMLP", problem: Problem) -> Optimizer:
     old, network = model._optimizer, problem.network
     size = sum([array.size for array in network.coefs + network.intercepts])
     if old is None or old.solver != model.solver or old.moments[0].size != size:
-        return Optimizer.start(model.solver, network)
-    copy = not problem.incremental or model.callback is not None
-    moments = writable(old.moments, network.coefs[0].dtype, copy)
-    if problem.incremental:
-        return Optimizer(old.solver, moments, old.steps, old.stale_epochs, old.rate_factor)
-    return Optimizer(old.solver, moments, old.steps)  # a warm fit's patience starts afresh
+        old = new = Optimizer.start(model.solver, network)
+    else:
+        copy = not problem.incremental or model.callback is not None
+        new = Optimizer(old.solver, writable(old.moments, network.coefs[0].dtype, copy), old.steps)
+    if problem.incremental:  # a warm fit's patience starts afresh
+        new.stale_epochs, new.rate_factor = old.stale_epochs, old.rate_factor
+        new.loss_scale = old.loss_scale
+    if model.early_stopping:
+        # Training goes on where it left off, unless the user has changed the weights since.
+        new.latest = flatten(network)
+        if old.latest is not None and old.checksum == zlib.crc32(new.latest.data):
+            new.latest[:] = old.latest
+    return new
 
 
-def _settings(model: "BaseMLP", problem: Problem, samples: Samples) -> Settings:
+def _settings(
+    model: "BaseMLP", problem: Problem, samples: Samples, optimizer: Optimizer
+) -> Settings:
     assert samples.rows is not None
     n_rows = len(samples.rows)
     batch = min(200 if isinstance(model.batch_size, str) else model.batch_size, n_rows)
@@ -141,7 +169,9 @@ def _settings(model: "BaseMLP", problem: Problem, samples: Samples) -> Settings:
         tolerance=model.tol,
         patience=model.n_iter_no_change,
         seconds=model.max_time or math.inf,
-        loss_scale=problem.loss_scale,
+        calm_squares=divergence.calm_squares(problem.widths),
+        loss_scale=max(problem.loss_scale, optimizer.loss_scale),
+        limit=divergence.FATAL_EXCESS,
     )
 
 
@@ -159,46 +189,50 @@ def _open_curves(model: "BaseMLP", *, validated: bool, copy: bool) -> None:
         model.validation_loss_curve_ = list(model.validation_loss_curve_ or ())
 
 
-def _record(model: "BaseMLP", table: Epochs, validated: bool) -> None:
-    if not (epochs := table.tolist()):
-        return
-    model.n_iter_ += len(epochs)
-    model.loss_curve_ += [data + penalty for data, penalty, _, _ in epochs]
-    model.loss_ = model.loss_curve_[-1]
-    if validated:
+def _record(
+    model: "BaseMLP", problem: Problem, outcome: Outcome, new_epochs: Array, validated: bool
+) -> None:
+    """Bring the model up to date, so that it could be saved and resumed."""
+    model.coefs_, model.intercepts_ = list(problem.network.coefs), list(problem.network.intercepts)
+    model.t_, model._optimizer = outcome.rows_seen, outcome.optimizer
+    model.best_loss_ = None if model.early_stopping else outcome.best
+    for data, penalty, validation_loss, score in new_epochs.tolist():
+        model.n_iter_ += 1
+        model.loss_ = data + penalty
+        model.loss_curve_.append(model.loss_)
+        if not validated:
+            continue
         assert model.validation_loss_curve_ is not None
         assert model.validation_scores_ is not None
-        model.validation_loss_curve_ += [epoch[2] for epoch in epochs]
-        model.validation_scores_ += [epoch[3] for epoch in epochs]
-
-
-def _record_best(model: "BaseMLP", outcome: Outcome, validated: bool) -> None:
-    model.best_loss_ = None if model.early_stopping else outcome.best
-    if not validated:
-        return
-    epochs = outcome.epochs.tolist()
-    if not model.early_stopping:
-        model.best_validation_score_ = max((epoch[3] for epoch in epochs), default=None)
-    elif model.scoring is None:
+        model.validation_loss_curve_.append(validation_loss)
+        model.validation_scores_.append(score)
+        if model.early_stopping:
+            is_best = validation_loss == outcome.best  # under scoring="loss"
+        else:
+            is_best = model.n_iter_ == 1 or score > (model.best_validation_score_ or 0.0)
+        if is_best:
+            model.best_validation_score_ = score
+    if validated and model.early_stopping and model.scoring is None:
         model.best_validation_score_ = -outcome.best
-    else:  # the score of the weights that were kept
-        scores = (score for _, _, loss, score in epochs if loss == outcome.best)
-        model.best_validation_score_ = next(scores, model.best_validation_score_)
 
 
-def _report_stop(model: "BaseMLP", outcome: Outcome, incremental: bool) -> None:
-    if not outcome.growth <= _WORRYING_GROWTH:
+def _no_progress(model: "BaseMLP") -> str:
+    return f"No gain of tol={model.tol} in over {model.n_iter_no_change} epochs."
+
+
+def _report_stop(model: "BaseMLP", outcome: Outcome, problem: Problem) -> None:
+    if divergence.is_worrying(model, problem, outcome):
         kept = " The best epoch's weights were kept." if model.early_stopping else ""
-        warn(f"Training diverged.{kept} {remedy(model)}", depth=1)
-    elif incremental:
+        warn(f"Training diverged.{kept} {divergence.remedy(model)}", depth=1)
+    elif problem.incremental:
         return
     elif outcome.stop == Stop.EPOCHS and model.learning_rate != "cosine":
         warn(
-            f"Maximum iterations ({model.max_iter}) reached while the model was still improving; "
-            "a higher max_iter may do better.",
+            f"Stochastic Optimizer: Maximum iterations ({model.max_iter}) reached while the model "
+            "was still improving; a higher max_iter may do better.",
             depth=1,
         )
     elif model.verbose and outcome.stop == Stop.NO_PROGRESS:
-        print(f"No gain of tol={model.tol} in over {model.n_iter_no_change} epochs. Stopping.")
+        print(f"{_no_progress(model)} Stopping.")
     elif model.verbose and outcome.stop == Stop.TIME:
         print(f"max_time={model.max_time} seconds is spent. Stopping.")

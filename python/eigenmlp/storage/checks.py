@@ -48,6 +48,10 @@ def _is_layers(value: Any) -> bool:
     )
 
 
+def _is_like(value: Any, moment: Any) -> bool:
+    return _is_vector(value, "f") and len(value) == len(moment) and bool(np.isfinite(value).all())
+
+
 def _is_optimizer(value: Any) -> bool:
     # The moments may be infinite: a squared gradient can overflow while the weights stay sound.
     return (
@@ -59,6 +63,9 @@ def _is_optimizer(value: Any) -> bool:
         and _is_count(value.stale_epochs)
         and _is_number(value.rate_factor)
         and 0 <= value.rate_factor <= 1
+        and _is_number(value.loss_scale)
+        and _is_count(value.checksum)
+        and (value.latest is None or _is_like(value.latest, value.moments[0]))
     )
 
 
