@@ -46,7 +46,7 @@ class Stepper {
       const Index rows = 1 + layer.fan_in;
       const Index height = l == 0 && samples.features.sparse() ? rows : even_size(rows, kBlockRows);
       bands_.push_back({height, ceil_div(rows, height), count});
-      count += bands_.back().count * vectors_for<T>(layer.fan_out);
+      count += bands_.back().count * ceil_div(vectors_for<T>(layer.fan_out), kPanelVectors);
       largest = std::max(largest, height * std::min(kWidestPanel, vectors_for<T>(layer.fan_out)));
     }
     penalties_.resize(count);
@@ -91,7 +91,7 @@ class Stepper {
   // The objective of the steps since the last call, each taken before its update.
   Objective take_objective() {
     Objective sum{std::exchange(data_loss_, 0)};
-    for (double& squares : penalties_) sum.penalty += std::exchange(squares, 0);
+    for (auto& squares : penalties_) sum.penalty += std::exchange(squares.sum, 0);
     sum.penalty = settings_.alpha > 0 ? sum.penalty * settings_.alpha / 2 : 0;
     return sum;
   }
@@ -104,8 +104,10 @@ class Stepper {
     Index height, count;
     Index first_penalty;
   };
-  struct alignas(kCacheLine) ShardSum {
-    LossSum sum;
+  // A sum on a cache line of its own, since its neighbours belong to other threads.
+  template <class Sum>
+  struct alignas(2 * kCacheLine) Apart {
+    Sum sum{};
   };
 
   // Cuts `total` into as few pieces of at most `most` as will do, alike and of whole tiles.
@@ -202,8 +204,9 @@ class Stepper {
       const Vec<T> squares =
           update.template apply<false>(run, intercepts, (end - row) * panel.width);
       const Bands& bands = bands_[l];
-      penalties_[bands.first_penalty + panel.column / kLanes<T> * bands.count + band] +=
-          sum_lanes<T>(squares) * importance;
+      penalties_[bands.first_penalty + panel.column / (kPanelVectors * kLanes<T>)*bands.count +
+                 band]
+          .sum += sum_lanes<T>(squares) * importance;
     });
   }
 
@@ -217,10 +220,10 @@ class Stepper {
   Work row_work_, update_work_;
   Index shards_, chunk_;
   std::vector<std::unique_ptr<Pass<T>>> passes_;
-  std::vector<ShardSum> sums_;
-  std::vector<Bands> bands_;       // by layer
-  std::vector<double> penalties_;  // by block
-  Buffer<T> gradients_;            // a whole one for each shard, or a block for each thread
+  std::vector<Apart<LossSum>> sums_;
+  std::vector<Bands> bands_;              // by layer
+  std::vector<Apart<double>> penalties_;  // by block
+  Buffer<T> gradients_;                   // a whole one for each shard, or a block for each thread
   Index gradient_stride_ = 0;
   alignas(kCacheLine) double data_loss_ = 0;
 };

@@ -39,7 +39,7 @@ CASES = {
         SPECIES,
     ),
     "v1-past-its-best": (
-        em.MLPRegressor(early_stopping=True, hidden_layer_sizes=4, random_state=0, **SHORT),
+        em.MLPRegressor(early_stopping=True, hidden_layer_sizes=4, random_state=3, **SHORT),
         X,
         np.sin(9 * X[:, 0]),
     ),

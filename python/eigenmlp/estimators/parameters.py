@@ -156,7 +156,8 @@ REGRESSOR_RULES = RULES | {
 }
 
 
-_DEFAULTS = vars(SharedParameters())  # these need no check, which shortens a small partial_fit
+# These need no check, which shortens a small partial_fit.
+_DEFAULTS = vars(SharedParameters()) | {"activation": "relu", "class_weight": None}
 
 
 def check_parameters(model: object, rules: Mapping[str, Rule]) -> None:
