@@ -89,8 +89,8 @@ EIGENMLP_INLINE Words scramble(Words x) {
 // Zeroes a fraction `rate` of the activations and their derivatives, and scales up the others.
 // A unit's fate is a hash of `key`, its row and its column, so no thread or vector width shows.
 template <class T>
-void drop(T rate, std::uint32_t key, Matrix<T> a, T* derivatives, Panel panel, Index row,
-          Index end) {
+EIGENMLP_FLATTEN void drop(T rate, std::uint32_t key, Matrix<T> a, T* derivatives, Panel panel,
+                           Index row, Index end) {
   using Words = typename LanesOf<std::uint32_t, T>::type;
   using Integers = typename LanesOf<std::int32_t, T>::type;
   const Vec<T> threshold = splat(rate * T(1 << 24)), scale = splat(1 / (1 - rate));

@@ -25,19 +25,19 @@ struct Head {
   double loss_divisor() const { return loss == Loss::kLog || loss == Loss::kPoisson ? 1 : outputs; }
 
   // Turns kLanes rows of a matrix into one vector per output, and back.
-  EIGENMLP_FLATTEN void to_lanes(const T* rows, Index stride, Vec<T>* z) const {
+  EIGENMLP_INLINE void to_lanes(const T* rows, Index stride, Vec<T>* z) const {
     for (Index k = 0; k < outputs; k += kLanes<T>) {
       transpose(rows + k, stride, kLanes<T>, values_of<T>(z + k), kLanes<T>);
     }
   }
-  EIGENMLP_FLATTEN void to_rows(Vec<T>* z, T* rows, Index stride) const {
+  EIGENMLP_INLINE void to_rows(Vec<T>* z, T* rows, Index stride) const {
     for (Index k = 0; k < outputs; k += kLanes<T>) {
       transpose(values_of<T>(z + k), kLanes<T>, outputs - k, rows + k, stride);
     }
   }
 
   // Sums z to predictions p, in place.
-  EIGENMLP_FLATTEN void predict(Vec<T>* z) const {
+  EIGENMLP_INLINE void predict(Vec<T>* z) const {
     switch (link) {
       case Link::kIdentity:
         return;
@@ -69,7 +69,7 @@ struct Head {
 
   // Replaces sums z with weight·∂loss/∂z, and returns what `loss_from` needs. The two are apart
   // because softmax's logarithm would lengthen the chain that the backward pass waits for.
-  EIGENMLP_FLATTEN Vec<T> differentiate(Vec<T>* z, const Vec<T>* y, Vec<T> weight) const {
+  EIGENMLP_INLINE Vec<T> differentiate(Vec<T>* z, const Vec<T>* y, Vec<T> weight) const {
     const Vec<T> zero{}, one = splat(T(1)), limit = splat(parameter);
     if (link == Link::kSoftmax) {
       predict(z);

@@ -59,7 +59,8 @@ constexpr bool suits_transposing(Index rows, Index columns, Index depth) {
 // The first `rows` rows of the product as (bᵀ·aᵀ)ᵀ, where only `columns` of the panel count.
 // The columns of a must be contiguous, and readable up to a whole vector.
 template <class T>
-void multiply_transposed(const Product<T>& p, Panel panel, Index rows, Index columns, T* scratch) {
+EIGENMLP_FLATTEN void multiply_transposed(const Product<T>& p, Panel panel, Index rows,
+                                          Index columns, T* scratch) {
   constexpr Index kSide = kLanes<T>;
   const Index stride = padded<T>(rows);
   for_each_panel<T>(stride, widest_panel(columns), [&](Panel part) {

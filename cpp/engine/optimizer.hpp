@@ -45,7 +45,7 @@ class Update {
   // Updates values [begin, end) and returns the sum of their squares from before.
   // Intercepts are neither penalised nor decayed.
   template <bool Intercepts>
-  EIGENMLP_FLATTEN Vec<T> apply(const ParameterRun<T> run, Index begin, Index end) const {
+  EIGENMLP_INLINE Vec<T> apply(const ParameterRun<T> run, Index begin, Index end) const {
     const Vec<T> scale = splat(scale_), rate = splat(rate_), shrink = splat(shrink_);
     const Vec<T> alpha = splat(T(settings_.alpha));
     Vec<T> squares{};

@@ -51,7 +51,8 @@ EIGENMLP_INLINE void for_each_piece(Index rows, Index columns, Share share, F f,
 
 // Copies `rows` rows of `columns` values into a panel, padded with zeros.
 template <class T>
-void copy_to_panel(Matrix<const T> from, Index rows, Index columns, Panel panel, T* to) {
+EIGENMLP_FLATTEN void copy_to_panel(Matrix<const T> from, Index rows, Index columns, Panel panel,
+                                    T* to) {
   const Index tail = std::min(columns - (panel.width - kLanes<T>), kLanes<T>);
   with_constant_width(panel.vectors, [&](auto vectors) {
     constexpr Index kLast = (vectors - 1) * kLanes<T>;

@@ -76,7 +76,7 @@ class alignas(kCacheLine) Pass {
   }
 
   template <class F>
-  void for_each_group_in_order(F f, Share share = {}) {
+  EIGENMLP_FLATTEN void for_each_group_in_order(F f, Share share = {}) {
     const Matrix<T> sums = stages_.back().a;
     const Index groups = vectors_for<T>(rows_.count);
     Vec<T>* z = reinterpret_cast<Vec<T>*>(scratch(share));
@@ -118,7 +118,8 @@ class alignas(kCacheLine) Pass {
 
   // Rows [row, end) of a panel of layer l's packed gradient [1 a]ᵀ·δ, written or added to `to`.
   // A sparse input's panel is done whole.
-  void gradient(Index l, Panel panel, Index row, Index end, T* to, bool add, Share share) const {
+  EIGENMLP_FLATTEN void gradient(Index l, Panel panel, Index row, Index end, T* to, bool add,
+                                 Share share) const {
     const Matrix<T> a = stages_[l].a, delta = stages_[l + 1].delta;
     const Matrix<const T> b{delta.at(0, panel.column), delta.stride};
     if (!a.data) {
@@ -245,7 +246,7 @@ class alignas(kCacheLine) Pass {
   }
 
   // a′ = f(a·W + b)
-  void forward_layer(Index l, std::uint32_t dropout_key, Share share) {
+  EIGENMLP_FLATTEN void forward_layer(Index l, std::uint32_t dropout_key, Share share) {
     const Layer<T>& layer = network_.layers[l];
     const Matrix<T> in = stages_[l].a;
     const Stage& out = stages_[l + 1];
@@ -298,7 +299,7 @@ class alignas(kCacheLine) Pass {
   }
 
   // δ = (δ′·Wᵀ) ∘ f′
-  void backward_layer(Index l, Share share) {
+  EIGENMLP_FLATTEN void backward_layer(Index l, Share share) {
     const Layer<T>& layer = network_.layers[l];
     const Stage& in = stages_[l];
     const Matrix<T> next = stages_[l + 1].delta;

@@ -10,8 +10,9 @@
 #include <type_traits>
 
 #define EIGENMLP_INLINE inline __attribute__((always_inline))
-// Inlines all that a function calls, so that its vectors stay in registers at -O2 too.
-#define EIGENMLP_FLATTEN __attribute__((flatten))
+// Makes a function one piece, with all that it calls inlined but for others so marked. Its vectors
+// and its lambdas' captures then stay in registers, at -O2 too.
+#define EIGENMLP_FLATTEN __attribute__((flatten, noinline))
 #define EIGENMLP_UNROLL _Pragma("GCC unroll 16")
 
 namespace eigenmlp {
@@ -143,9 +144,14 @@ template <class T>
 EIGENMLP_INLINE void transpose(const T* from, Index from_stride, Index rows, T* to,
                                Index to_stride) {
   Eigen::internal::PacketBlock<Vec<T>, kLanes<T>> square;
-  EIGENMLP_UNROLL
-  for (Index i = 0; i < kLanes<T>; ++i) {
-    square.packet[i] = i < rows ? load(from + i * from_stride) : Vec<T>{};
+  if (rows >= kLanes<T>) {
+    EIGENMLP_UNROLL
+    for (Index i = 0; i < kLanes<T>; ++i) square.packet[i] = load(from + i * from_stride);
+  } else {
+    EIGENMLP_UNROLL
+    for (Index i = 0; i < kLanes<T>; ++i) {
+      square.packet[i] = i < rows ? load(from + i * from_stride) : Vec<T>{};
+    }
   }
   Eigen::internal::ptranspose(square);
   EIGENMLP_UNROLL

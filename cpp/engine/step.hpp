@@ -191,7 +191,8 @@ class Stepper {
     return sum;
   }
 
-  void descend(const Update<T>& update, Index shards, double importance, Share share) {
+  EIGENMLP_FLATTEN void descend(const Update<T>& update, Index shards, double importance,
+                                Share share) {
     for_each_block(share, [&](Index l, Index band, Panel panel, Index row, Index end,
                               Index offset) {
       T* gradient = gradients_.data() + (shards_ == 1 ? share.index * gradient_stride_ : offset);

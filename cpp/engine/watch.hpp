@@ -24,7 +24,7 @@ class Watch {
   static constexpr Work kWorkBetweenLooks = 1e6;
   static constexpr std::chrono::milliseconds kPeriod{25};
 
-  void look() {
+  EIGENMLP_FLATTEN void look() {
     unpolled_ = 0;
     const Clock::time_point now = Clock::now();
     if (due_ == Clock::time_point{}) due_ = now + kPeriod;
