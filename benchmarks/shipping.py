@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from timing import duration, race, table_head, table_row
 
 import eigenmlp as em
+from timing import duration, race, table_head, table_row
 
 ROUNDS = 3
 ROWS = 10_000

@@ -3,8 +3,9 @@ import platform
 import subprocess
 import sys
 
-import eigenmlp as em
 import pytest
+
+import eigenmlp as em
 from eigenmlp import _core, engine
 from eigenmlp.cli import demo, main
 from eigenmlp.original.crossvalidation import RECORDED

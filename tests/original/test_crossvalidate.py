@@ -3,15 +3,16 @@ import os
 import subprocess
 import sys
 
-import eigenmlp as em
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import eigenmlp as em
 from eigenmlp.cli import main
 from eigenmlp.original.comparison import compare
 from eigenmlp.original.crossvalidation import RECORDED, TOLERANCE
 from eigenmlp.original.printout import parse_run
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 TEXT = {libc: (RECORDED / f"{libc}.txt").read_text("utf-8") for libc in ("msvc", "glibc")}
 PROMPT = "请按任意键继续. . . "

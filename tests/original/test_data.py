@@ -3,9 +3,10 @@ import ctypes
 import pickle
 import platform
 
-import eigenmlp as em
 import numpy as np
 import pytest
+
+import eigenmlp as em
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,12 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import eigenmlp as em
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import eigenmlp as em
 
 X, Y = em.make_dataset(7, 4, rng=3)
 

@@ -1,11 +1,12 @@
 from types import SimpleNamespace
 
-import eigenmlp as em
 import numpy as np
 import pytest
-from eigenmlp.plot import save_training_plot
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+
+import eigenmlp as em
+from eigenmlp.plot import save_training_plot
 
 MEMBER = SimpleNamespace(
     loss_curve_=[3, 2, 1], validation_loss_curve_=[4, 3, 2], validation_scores_=[0.5, 0.7, 0.8]

@@ -1,6 +1,7 @@
-import eigenmlp as em
 import numpy as np
 import pytest
+
+import eigenmlp as em
 
 
 def test_counts_and_text():
