@@ -45,7 +45,7 @@ def torch_trainer(work: Workload, threads: int) -> Trainer:
 
     def train() -> Weights:
         torch.set_num_threads(threads)
-        layers = [[torch.tensor(a, requires_grad=True) for a in layer] for layer in work.start]
+        layers = [[torch.from_numpy(a).requires_grad_() for a in layer] for layer in work.start()]
         optimizer = torch.optim.Adam([a for layer in layers for a in layer], fused=True)
         for _ in range(work.epochs):
             for rows in torch.randperm(work.rows).split(work.batch):
@@ -99,7 +99,7 @@ def jax_trainer(work: Workload) -> Trainer:
         random = np.random.default_rng(0)
         orders = np.array([random.permutation(work.rows) for _ in range(work.epochs)], np.int32)
         with jax.enable_x64(work.dtype == "float64"):
-            return [(np.asarray(w), np.asarray(b)) for w, b in fit(work.start, X, y, orders)]
+            return [(np.asarray(w), np.asarray(b)) for w, b in fit(work.start(), X, y, orders)]
 
     return train
 

@@ -42,8 +42,8 @@ class Workload:
         y[: self.layers[-1]] = np.arange(self.layers[-1])
         return X.astype(self.dtype), y
 
-    @cached_property
     def start(self) -> Weights:
+        """Every library starts from these, and drawing them is part of its time."""
         arrays = initial_weights(self.widths, "relu", np.dtype(self.dtype), stream_of(0))
         return list(zip(*arrays, strict=True))
 

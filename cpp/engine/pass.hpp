@@ -38,6 +38,11 @@ class alignas(kCacheLine) Pass {
       // Fetching the weights costs something even for one row; a sparse row fetches few.
       const bool all_weights = purpose == kTrain || l > 0 || !samples.features.sparse();
       stages_[l].fixed_work = all_weights ? network.update_work(l) / 3 : 0;
+      // A single panel is shared by rows, and then weights and activations both cross cores.
+      if (team && vectors_for<T>(network.layers[l].fan_out) <= kWidestPanel) {
+        stages_[l].row_work /= 8;
+        stages_[l].fixed_work /= 8;
+      }
     }
     memory_ = Buffer<T>(lay_out(purpose, round_up(capacity, kLanes<T>), nullptr));
     lay_out(purpose, round_up(capacity, kLanes<T>), memory_.data());
@@ -215,11 +220,13 @@ class alignas(kCacheLine) Pass {
     const Features<T>& x = samples_.features;
     if (targets_) gather_targets();
     if (x.sparse()) return x.gather(rows, sparse_);
-    split(Work(rows.count * vectors_for<T>(x.columns) * 8), [&](Share share) {
-      const Index first = share.begin(rows.count);
-      const Matrix<T> a = stages_[0].a;
-      x.gather(rows.part(first, share.end(rows.count)), Matrix<T>{a.at(first), a.stride});
-    });
+    // Rows that one thread will use are best fetched by that thread.
+    split(std::min(Work(rows.count * vectors_for<T>(x.columns) * 8), shared_work(0)),
+          [&](Share share) {
+            const Index first = share.begin(rows.count);
+            const Matrix<T> a = stages_[0].a;
+            x.gather(rows.part(first, share.end(rows.count)), Matrix<T>{a.at(first), a.stride});
+          });
   }
 
   void gather_targets() {

@@ -46,7 +46,7 @@ class Team {
     const int count = int(std::min<Index>(shares(work), most_shares));
     if (count == 1) return job(Share{});
     static_assert(sizeof job <= kLargestJob && std::is_trivially_copyable_v<Job>);
-    run(count, &job, sizeof job,
+    run(count, work, &job, sizeof job,
         [](const void* f, Share share) { (*static_cast<const Job*>(f))(share); });
   }
 
@@ -55,6 +55,7 @@ class Team {
   using Call = void (*)(const void*, Share);
   static constexpr std::size_t kLargestJob = 104;
   static constexpr Microseconds kSpin{300}, kPatience{2'000}, kFirstPause{8'000};
+  static constexpr Work kSeveralSlices = 6e7;
   enum State { kIdle, kPosted, kTaken, kQuit };
 
   struct alignas(2 * kCacheLine) Helper {
@@ -134,9 +135,10 @@ class Team {
     }
   }
 
-  void run(int count, const void* job, std::size_t job_size, Call call) {
+  void run(int count, Work work, const void* job, std::size_t job_size, Call call) {
     const Clock::time_point begun = Clock::now();
-    if (begun < alone_until_) return call(job, Share{});
+    // A job that outlasts the scheduler's time slices loses nothing by being shared.
+    if (begun < alone_until_ && work < kSeveralSlices) return call(job, Share{});
     start(count - 1);
     for (int i = 1; i < count; ++i) {
       Helper& helper = helpers_[i - 1];
