@@ -15,7 +15,7 @@ import numpy as np
 
 import eigenmlp as em
 from eigenmlp._core import cpu_isas
-from timing import duration, table_head, table_row
+from timing import duration, settle, table_head, table_row
 from workload import Workload
 
 MEDIUM = Workload(50_000, (54, 128, 128, 7), 256, 3)
@@ -112,7 +112,9 @@ def growth(rounds: int) -> None:
     )
     for rows in (20_000, 200_000, 2_000_000):
         work = replace(SMALL, rows=rows, epochs=5)
-        seconds = statistics.median(fit_seconds(work) for _ in range(rounds))
+        data = work.data
+        settle()
+        seconds = statistics.median(fit_seconds(work, data) for _ in range(rounds))
         tracemalloc.start()
         fit_seconds(work)
         peak = tracemalloc.get_traced_memory()[1]
@@ -125,6 +127,7 @@ def growth(rounds: int) -> None:
     model = em.MLPClassifier(**SMALL.parameters | {"max_iter": 1}, warm_start=True).fit(X, y)
     X = X * (np.arange(X.shape[1]) < 5).astype(X.dtype)
     stamps: list[float] = []
+    settle()
     model.set_params(max_iter=60, callback=lambda _: stamps.append(time.perf_counter())).fit(X, y)
     early, *_, late = np.array_split(np.diff(stamps), 12)
     print(

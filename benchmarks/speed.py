@@ -24,7 +24,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--rounds", type=int, default=5, help="side-by-side runs of each row")
-    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 40), help="the sweep's range")
+    parser.add_argument("--seeds", type=int, nargs=2, default=(100, 130), help="the sweep's range")
     parser.add_argument("--chart", type=Path, help="draw the float32 table into this file")
     args = parser.parse_args()
 

@@ -92,7 +92,7 @@ def random_workload(seed: int) -> Workload:
 def sweep(rounds: int, seeds: range) -> None:
     races = compare("Random shapes", [random_workload(seed) for seed in seeds], rounds)
     ratios = np.array([outcome.speedup() for outcome in races.values()])
-    print(f"\nOver the fastest peer: lowest {ratios.min():.1f}x, median {np.median(ratios):.1f}x")
+    print(f"\nOver the fastest peer: lowest {ratios.min():.2f}x, median {np.median(ratios):.1f}x")
 
 
 def draw_chart(races: dict[Workload, Race], path: Path) -> None:
