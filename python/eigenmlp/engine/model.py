@@ -27,6 +27,11 @@ class Network(NamedTuple):
     slope: float  # of leaky ReLU
     link: str  # the output layer's activation
 
+    @property
+    def size(self) -> int:
+        """The number of parameters."""
+        return sum([array.size for array in self.coefs + self.intercepts])
+
 
 def count_parameters(widths: Sequence[int]) -> int:
     return sum((fan_in + 1) * fan_out for fan_in, fan_out in pairwise(widths))

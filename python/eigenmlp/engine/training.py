@@ -73,9 +73,8 @@ class Optimizer:
 
     @classmethod
     def start(cls, solver: str, network: Network) -> "Optimizer":
-        size = sum(array.size for array in (*network.coefs, *network.intercepts))
         count = 2 if solver == "adam" else 1
-        return cls(solver, [np.zeros(size, network.coefs[0].dtype) for _ in range(count)])
+        return cls(solver, [np.zeros(network.size, network.coefs[0].dtype) for _ in range(count)])
 
 
 class Outcome(NamedTuple):

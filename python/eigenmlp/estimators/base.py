@@ -300,11 +300,13 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
         self.coefs_, self.intercepts_ = (writable(arrays, dtype, copy=False) for arrays in drawn)
         self.n_layers_, self.n_outputs_, self.out_activation_ = len(widths), widths[-1], link
         self.t_ = 0
-        return self._network_of(link)
+        return self._network_to_train()
 
-    def _network_of(self, link: str) -> Network:
+    def _network_to_train(self) -> Network:
         coefs, intercepts = list(self.coefs_), list(self.intercepts_)  # a callback may edit ours
-        return Network(coefs, intercepts, self.activation, self.negative_slope, link)
+        return Network(
+            coefs, intercepts, self.activation, self.negative_slope, self.out_activation_
+        )
 
     @contextmanager
     def _new_stream(self) -> Iterator[Array]:
@@ -334,7 +336,7 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
         if self._stream is None or self._integer_seed() not in (None, self._seed):
             with self._new_stream():
                 pass
-        return self._network_of(link)
+        return self._network_to_train()
 
 
 _FITTED = {name for name in BaseMLP.__annotations__ if name.endswith("_")}

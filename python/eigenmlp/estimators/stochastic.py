@@ -118,8 +118,7 @@ def _choose_rows(
 
 def _optimizer(model: "BaseMLP", problem: Problem) -> Optimizer:
     old, network = model._optimizer, problem.network
-    size = sum([array.size for array in network.coefs + network.intercepts])
-    if old is None or old.solver != model.solver or old.moments[0].size != size:
+    if old is None or old.solver != model.solver or old.moments[0].size != network.size:
         old = new = Optimizer.start(model.solver, network)
     else:
         copy = not problem.incremental or model.callback is not None
