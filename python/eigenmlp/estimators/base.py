@@ -175,7 +175,7 @@ class BaseMLP(SharedParameters, TransformerMixin, BaseEstimator):  # type: ignor
             if (
                 type(X) is np.ndarray
                 and (convert is None or len(X) <= 4096)
-                and ((dtype := self.coefs_[0].dtype) is X.dtype or dtype is _FLOAT64)
+                and ((dtype := self.coefs_[0].dtype) == X.dtype or dtype == _FLOAT64)
                 and "feature_names_in_" not in self.__dict__
             ):
                 result = compiled().predict(
