@@ -20,12 +20,21 @@ _BLOCK_VALUES = 1 << 17
 _COPY_VALUES = 1 << 22  # between two chances for Ctrl-C
 
 
+class Scaling(NamedTuple):
+    """standard = (raw - mean) / scale, with one value of each for a column."""
+
+    mean: Array
+    scale: Array
+
+
 class Network(NamedTuple):
     coefs: list[Array]  # (fan_in, fan_out) for each layer: C order, all float32 or all float64
     intercepts: list[Array]  # (fan_out,)
     activation: str
     slope: float  # of leaky ReLU
     link: str  # the output layer's activation
+    feature_scaling: Scaling | None = None  # the first layer takes standard features
+    target_scaling: Scaling | None = None  # the link gives standard targets
 
     @property
     def size(self) -> int:
