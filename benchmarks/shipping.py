@@ -1,8 +1,12 @@
-"""Time saving and loading beside pickle, and the exported C beside onnxruntime, on one thread."""
+"""Time saving and loading beside pickle, and the exported C beside onnxruntime, on one thread.
+
+Also measure the flash that the exported C takes.
+"""
 
 import ctypes
 import os
 import pickle
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -15,6 +19,12 @@ from timing import duration, race, table_head, table_row
 
 ROUNDS = 3
 ROWS = 10_000
+SMALL_BUILDS = {
+    "gcc": "gcc",
+    "gcc, no vectors": "gcc -DMODEL_NO_VECTORS",
+    "Cortex-M4, no vectors": "arm-none-eabi-gcc -DMODEL_NO_VECTORS -ffreestanding -mcpu=cortex-m4 "
+    "-mfloat-abi=hard",
+}
 
 
 def fitted(widths: list[int], activation: str = "relu") -> tuple[em.MLPClassifier, np.ndarray]:
@@ -80,6 +90,24 @@ def time_exports(widths: list[int], activation: str, folder: Path) -> None:
     table_row("-".join(map(str, widths)), activation, *times)
 
 
+def measure_flash(widths: list[int], folder: Path) -> None:
+    X = np.random.default_rng(0).normal(size=(10, widths[0])).astype(np.float32)
+    model = em.MLPRegressor(hidden_layer_sizes=widths[1:-1], random_state=0)
+    model.partial_fit(X, X[:, : widths[-1]].squeeze())
+    builds = {title: line.split() for title, line in SMALL_BUILDS.items()}
+    builds = {title: command for title, command in builds.items() if shutil.which(command[0])}
+    source, compiled = folder / "small.c", folder / "small.o"
+    table_head(f"Bytes of flash for {'-'.join(map(str, widths))} at -Os", "Weights", *builds)
+    for weights in (None, "int8"):
+        source.write_text(em.to_c(model, weights=weights))
+        sizes = []
+        for command in builds.values():
+            subprocess.run([*command, "-Os", "-c", source, "-o", compiled], check=True)
+            text, data = subprocess.check_output(["size", compiled]).splitlines()[1].split()[:2]
+            sizes.append(f"{int(text) + int(data):,}")
+        table_row(weights or "float32", *sizes)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         table_head("Files", "Layers", "File", "save", "pickle.dump", "load", "pickle.loads")
@@ -90,6 +118,7 @@ def main() -> None:
         time_exports([20, 64, 32, 3], "relu", Path(name))
         time_exports([20, 64, 32, 3], "tanh", Path(name))
         time_exports([784, 256, 128, 10], "relu", Path(name))
+        measure_flash([600, 20, 1], Path(name))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import os
+import shutil
 import subprocess
 import warnings
 
@@ -13,15 +14,43 @@ import pytest
 from sklearn.exceptions import ConvergenceWarning
 
 import eigenmlp as em
+from eigenmlp.engine.model import Scaling
+from eigenmlp.export import c_source, onnx_graph
+from eigenmlp.export.predictor import read_predictor
 
-STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
+STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror"]
+TASKS = [
+    "one_class",
+    "binary",
+    "multiclass",
+    "many_classes",
+    "two_labels",
+    "multilabel",
+    "regression",
+    "two_outputs",
+    "poisson",
+    "poisson_outputs",
+]
+
+
+@pytest.fixture(params=TASKS)
+def task(request):
+    return request.param
+
+
+@pytest.fixture(params=[None, "clang", "c++", "clang++"])
+def compiler(request):
+    """None is the system's C compiler."""
+    if request.param and not shutil.which(request.param):
+        pytest.skip(f"needs {request.param}")
+    return request.param
 
 
 @pytest.fixture(scope="session")
 def fitted():
-    def fit(task, dtype=np.float64, **parameters):
+    def fit(task, dtype=np.float64, n_features=19, **parameters):
         """A model and its rows, which are not a whole number of blocks."""
-        X = np.random.default_rng(0).normal(size=(43, 19)).astype(dtype)
+        X = np.random.default_rng(0).normal(size=(43, n_features)).astype(dtype)
         y = {
             "one_class": np.full(len(X), "only"),
             "binary": np.where(X[:, 0] > 0, "yes", "no"),
@@ -45,15 +74,56 @@ def fitted():
     return fit
 
 
+@pytest.fixture
+def scaled(fitted, monkeypatch):
+    def build(task, dtype, n_features, features=True, targets=True):
+        """A model that the exports will see with scaling, raw rows, and the true results."""
+        model, X = fitted(task, dtype, n_features=n_features, activation="tanh")
+        predictor, rng = read_predictor(model, None), np.random.default_rng(1)
+
+        def scaling(count, mean_in_spreads):
+            scale = 10 ** rng.uniform(-6, 6, count)
+            return Scaling(
+                *np.array([rng.normal(size=count) * mean_in_spreads * scale, scale], dtype)
+            )
+
+        network, raw = predictor.network, X
+        if features:
+            # Folded into the weights, such means would leave two digits of a float32.
+            mean, scale = both = scaling(n_features, 1e5)
+            network, raw = network._replace(feature_scaling=both), X * scale + mean
+            X = (raw - mean) / scale
+        expected = getattr(model, "predict_proba", model.predict)(X)
+        unit = 1
+        if targets:
+            mean, unit = both = scaling(model.n_outputs_, 2)
+            network, expected = network._replace(target_scaling=both), expected * unit + mean
+        for module in (c_source, onnx_graph):
+            monkeypatch.setattr(
+                module, "read_predictor", lambda *_: predictor._replace(network=network)
+            )
+        return model, raw, expected, unit
+
+    return build
+
+
+def open_session(proto):
+    onnx.checker.check_model(proto, full_check=True)
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(
+        proto.SerializeToString(), settings, providers=["CPUExecutionProvider"]
+    )
+
+
+@pytest.fixture
+def open_onnx():
+    return open_session
+
+
 class Onnx:
     def __init__(self, model, **options):
-        proto = em.to_onnx(model, **options)
-        onnx.checker.check_model(proto, full_check=True)
-        settings = onnxruntime.SessionOptions()
-        settings.intra_op_num_threads = 1
-        self.session = onnxruntime.InferenceSession(
-            proto.SerializeToString(), settings, providers=["CPUExecutionProvider"]
-        )
+        self.session = open_session(em.to_onnx(model, **options))
 
     def predict(self, X):
         return self.session.run(None, {"X": X})[0]
@@ -114,7 +184,8 @@ def compile_c(tmp_path):
         path.write_text(source, encoding="ascii")
         output = path.with_suffix(".out")
         compiler = compiler or os.environ.get("CC", "cc")
-        subprocess.run([compiler, *STRICT, path, *arguments, "-o", output], check=True)
+        language = ["-x", "c++", "-std=c++11"] if compiler.endswith("++") else ["-std=c99"]
+        subprocess.run([compiler, *language, *STRICT, path, *arguments, "-o", output], check=True)
         return output
 
     return run

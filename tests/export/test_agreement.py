@@ -12,22 +12,9 @@ from eigenmlp.engine.interface import ACTIVATIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 DTYPES = [np.float32, np.float64]
-TASKS = [
-    "one_class",
-    "binary",
-    "multiclass",
-    "many_classes",
-    "two_labels",
-    "multilabel",
-    "regression",
-    "two_outputs",
-    "poisson",
-    "poisson_outputs",
-]
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("task", TASKS)
 def test_every_task(exported, fitted, assert_agrees, task, dtype):
     model, X = fitted(task, dtype)
     runtime = exported(model)

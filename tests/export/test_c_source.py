@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,12 +10,48 @@ import eigenmlp as em
 BUILDS = [["-O0"], ["-O2"], ["-O3", "-march=native"], ["-O2", "-DMODEL_NO_VECTORS"]]
 
 
-@pytest.mark.parametrize("compiler", [None, *filter(shutil.which, ["clang"])])
+@pytest.mark.parametrize("compiler", [None, "clang"], indirect=True)
 @pytest.mark.parametrize("flags", BUILDS, ids=" ".join)
 def test_every_build(in_c, fitted, assert_agrees, compiler, flags):
     for task, dtype, activation in (("multiclass", "f4", "tanh"), ("multilabel", "f8", "gelu")):
         model, X = fitted(task, dtype, activation=activation)
         assert_agrees(in_c(model, flags, compiler), model, X)
+
+
+@pytest.mark.parametrize("weights", [None, "int8"])
+def test_c99_and_cpp11_agree(in_c, fitted, compiler, weights):
+    model, X = fitted("many_classes", np.float32, activation="gelu")
+    results = in_c(model, ["-Os"], compiler, weights=weights).predict_proba(X)
+    np.testing.assert_allclose(results, model.predict_proba(X), atol=0.03 if weights else 2e-5)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_weights_are_written_exactly(in_c, fitted, dtype):
+    model, _ = fitted("regression", dtype, 500, hidden_layer_sizes=())
+    info, rng = np.finfo(dtype), np.random.default_rng(0)
+    values = np.ldexp(rng.uniform(-1, 1, 500), rng.integers(info.minexp, info.maxexp, 500))
+    values[:5] = info.max, info.smallest_subnormal, 0, 1, 123456792
+    model.coefs_[0][:, 0], model.intercepts_[0][:] = values, 0
+    np.testing.assert_array_equal(
+        in_c(model).predict(np.eye(500, dtype=dtype)), values.astype(dtype)
+    )
+
+
+@pytest.mark.parametrize("weights", [None, "int8"])
+@pytest.mark.parametrize("vectors", [[], ["-DMODEL_NO_VECTORS"]], ids=["vectors", "scalar"])
+def test_odd_widths_read_nothing_beyond_their_arrays(compile_c, fitted, weights, vectors):
+    model, _ = fitted("multiclass", np.float32, hidden_layer_sizes=(1, 81, 16, 15))
+    main = """
+        int main(void) {
+          static const model_real x[5 * MODEL_N_FEATURES];
+          int places[5];
+          return (int)model_predict(x, 5, places);
+        }
+    """
+    checks = "-fsanitize=address,undefined", "-fno-sanitize-recover=all"
+    subprocess.run(
+        [compile_c(em.to_c(model, weights=weights) + main, *checks, *vectors)], check=True
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

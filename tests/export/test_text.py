@@ -1,7 +1,6 @@
 """Labels and feature names stay text, whatever they hold."""
 
 import json
-import shutil
 
 import numpy as np
 import pandas as pd
@@ -33,7 +32,6 @@ def model_and_rows():
     return model.fit(pd.DataFrame(X, columns=names), TEXTS), X, names
 
 
-@pytest.mark.parametrize("compiler", [None, *filter(shutil.which, ["clang"])])
 def test_in_c(in_c, model_and_rows, compiler):
     model, X, names = model_and_rows
     compiled = in_c(model, compiler=compiler)

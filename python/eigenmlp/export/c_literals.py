@@ -1,4 +1,4 @@
-"""Numbers and text as C99 spells them, exactly."""
+"""Numbers and text as both C99 and C++11 spell them, exactly."""
 
 from collections.abc import Iterable
 
@@ -6,19 +6,20 @@ import numpy as np
 
 from eigenmlp.engine.interface import Array
 
-_LONGEST_STRING = 4095  # that a C99 compiler must accept
+LONGEST_STRING = 4095  # that a C99 compiler must accept
 # All else is an octal escape, which has three digits and so cannot swallow the next character.
 # Left out: the quotes, the backslash, "?" (trigraphs), and "*" (comments, to a reader's editor).
 _PLAIN = frozenset(range(32, 127)) - frozenset(b"\"'\\?*")
 _SPELLING = [chr(byte) if byte in _PLAIN else f"\\{byte:03o}" for byte in range(256)]
 
 
-def reals(values: Array) -> str:
-    """A float32 or float64 matrix as hexadecimal constants, a line for each row."""
-    text = ",\n  ".join([", ".join(map(float.hex, row)) for row in values.tolist()])
-    if values.dtype == np.float32:
-        text = text.replace("0000000p", "p").replace(",", "f,") + "f"
-    return text
+def numbers(values: Array) -> str:
+    """The initializer of a flat array. It is decimal, since C++11 has no hexadecimal floats."""
+    # Nine digits tell any two float32 apart.
+    spell = "{:#.9g}f".format if values.dtype == np.float32 else repr
+    step = 16 if values.itemsize == 1 else 4
+    lines = (values[first : first + step].tolist() for first in range(0, len(values), step))
+    return initializer(", ".join(map(spell, line)) for line in lines)
 
 
 def whole_number(value: int) -> str:
@@ -29,9 +30,10 @@ def whole_number(value: int) -> str:
 
 
 def string(text: bytes) -> str:
-    if len(text) <= _LONGEST_STRING:
+    """Beyond LONGEST_STRING bytes, this can only initialize an array."""
+    if len(text) <= LONGEST_STRING:
         return '"' + "".join([_SPELLING[byte] for byte in text]) + '"'
-    return "(const char[])" + initializer(f"'{_SPELLING[byte]}'" for byte in text + b"\0")
+    return initializer(f"'{_SPELLING[byte]}'" for byte in text + b"\0")
 
 
 def initializer(items: Iterable[str]) -> str:
