@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from eigenmlp.estimators import MLPClassifier as MLPClassifier
     from eigenmlp.estimators import MLPRegressor as MLPRegressor
+    from eigenmlp.estimators.pipelines import register_skl2onnx as register_skl2onnx
     from eigenmlp.export import to_c as to_c
     from eigenmlp.export import to_onnx as to_onnx
     from eigenmlp.original import NN as NN
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "MLPClassifier": "estimators",
     "MLPRegressor": "estimators",
+    "register_skl2onnx": "estimators.pipelines",
     "to_c": "export",
     "to_onnx": "export",
     "NN": "original",
