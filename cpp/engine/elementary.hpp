@@ -96,4 +96,11 @@ EIGENMLP_INLINE Vec<T> logarithm(Vec<T> x) {
   return multiply_add(s, polynomial(s * s, kSeries), multiply_add(n, splat(T(kLn2)), x - x));
 }
 
+// log(1 + x) for x ≥ 0. The quotient undoes the rounding of 1 + x, so small x stay accurate.
+template <class T>
+EIGENMLP_INLINE Vec<T> logarithm_of_one_plus(Vec<T> x) {
+  const Vec<T> sum = x + T(1), added = sum - T(1);
+  return added == Vec<T>{} ? x : logarithm<T>(sum) * (x / added);
+}
+
 }  // namespace eigenmlp

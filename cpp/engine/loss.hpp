@@ -19,6 +19,9 @@ struct Head {
   Loss loss = Loss::kSquared;
   T parameter = 0;  // Huber's threshold, or the quantile
 
+  // One logistic output p stands for two classes, with the probabilities 1 − p and p.
+  bool binary() const { return link == Link::kLogistic && outputs == 1; }
+  Index columns() const { return outputs + binary(); }
   // Targets per sample: softmax takes one class number.
   Index target_count() const { return link == Link::kSoftmax ? 1 : outputs; }
   // scikit-learn reports some losses as a mean over the outputs, but descends on the sum.
@@ -54,6 +57,28 @@ struct Head {
         const Vec<T> scale = T(1) / total;
         return each(z, [&](Vec<T> x) { return x * scale; });
     }
+  }
+
+  // Sums z to log p, in place, for a logistic or softmax link. No p is formed, since one near 0
+  // would underflow and one near 1 would round.
+  EIGENMLP_FLATTEN void predict_logarithms(Vec<T>* z) const {
+    const Vec<T> zero{}, one = splat(T(1));
+    if (link == Link::kLogistic) {
+      if (binary()) z[1] = std::exchange(z[0], -z[0]);
+      for (Index k = 0; k < columns(); ++k) {
+        z[k] = at_most(z[k], zero) - logarithm_of_one_plus<T>(exponential<T>(-magnitude<T>(z[k])));
+      }
+      return;
+    }
+    Vec<T> largest = z[0], ties = -one, others{};  // Σ exp(z − largest) = 1 + ties + others
+    for (Index k = 1; k < outputs; ++k) largest = at_least(z[k], largest);
+    for (Index k = 0; k < outputs; ++k) {
+      z[k] -= largest;
+      ties += z[k] == zero ? one : zero;
+      others += z[k] == zero ? zero : exponential<T>(z[k]);
+    }
+    const Vec<T> log_total = logarithm_of_one_plus<T>(ties + others);
+    each(z, [&](Vec<T> x) { return x - log_total; });
   }
 
   // The class number that predictions stand for: the first largest, or 1 where p > ½.

@@ -2,7 +2,7 @@
 // output of a regressor. Both put the layer's inputs across the lanes instead.
 #pragma once
 
-#include "panels.hpp"
+#include "layer.hpp"
 
 namespace eigenmlp {
 

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "activation.hpp"
+#include "layer.hpp"
 #include "loss.hpp"
 #include "samples.hpp"
-#include "team.hpp"
 
 namespace eigenmlp {
 
@@ -16,6 +16,7 @@ struct Network {
   Activation activation = Activation::kRelu;
   T slope = 0;
   Head<T> head;
+  Scaling<T> target_scaling;  // of predictions only: training is given standard targets
   // While training, the parameters are here instead: layer l packed at starts[l].
   T* packed = nullptr;
   std::vector<Index> starts;
@@ -62,36 +63,5 @@ struct Network {
     return std::min(std::clamp<Index>(round_up(wanted, 24), 48, 240), most);
   }
 };
-
-// The parameters' packed form, or anything laid out like it: moments and gradients.
-template <class T>
-std::vector<Index> packed_starts(const std::vector<Layer<T>>& layers) {
-  std::vector<Index> starts{0};
-  for (const Layer<T>& layer : layers) starts.push_back(starts.back() + layer.packed_size());
-  return starts;
-}
-
-// Copying is bound by memory, and by page faults on memory that is new.
-template <class T>
-Work copying_work(const Layer<T>& layer) {
-  return Work(layer.packed_size() / kLanes<T>) * 4;
-}
-
-template <class T>
-void pack(const std::vector<Layer<T>>& layers, T* packed, Team& team) {
-  for (const Layer<T>& layer : layers) {
-    std::fill_n(packed + layer.packed_size() - kLineValues<T>, kLineValues<T>, T(0));
-    team.split(copying_work(layer), [=](Share share) { layer.pack(packed, share); });
-    packed += layer.packed_size();
-  }
-}
-
-template <class T>
-void unpack(const T* packed, const std::vector<Layer<T>>& layers, Team& team) {
-  for (const Layer<T>& layer : layers) {
-    team.split(copying_work(layer), [=](Share share) { layer.unpack(packed, share); });
-    packed += layer.packed_size();
-  }
-}
 
 }  // namespace eigenmlp

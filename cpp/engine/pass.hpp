@@ -230,7 +230,7 @@ class alignas(kCacheLine) Pass {
   }
 
   void gather_targets() {
-    const Samples<T> samples = samples_;
+    const Samples<T>& samples = samples_;
     const Rows rows = rows_;
     const Index count = network_.head.target_count();
     for (Index i = 0; i < rows.count; i += kLanes<T>) {
@@ -270,8 +270,9 @@ class alignas(kCacheLine) Pass {
           [&](Panel panel, Index row, Index end) {
             if (stopped_inside(l, panel, end - row, depth)) return;
             Index columns = layer.fan_out - panel.column;
-            const T* intercepts = layer.intercept + panel.column;
-            Matrix<const T> b{layer.coef + first * layer.fan_out + panel.column, layer.fan_out};
+            const T* intercepts = layer.arrays.intercept + panel.column;
+            Matrix<const T> b{layer.arrays.coef + first * layer.fan_out + panel.column,
+                              layer.fan_out};
             if (network_.packed) {
               intercepts = network_.packed + network_.starts[l] + layer.panel_start(panel.column);
               b = {intercepts + (1 + first) * panel.width, panel.width};

@@ -64,10 +64,11 @@ class Sweep {
 };
 
 enum class Answer {
-  kOutputs,        // rows × outputs
-  kProbabilities,  // the same, but one logistic output p becomes two columns, 1 − p and p
-  kLabels,         // a class number for each row
-  kHidden,         // rows × the width of one hidden layer
+  kOutputs,           // rows × outputs
+  kProbabilities,     // the same, but one logistic output p becomes two columns, 1 − p and p
+  kLogProbabilities,  // their logarithms
+  kLabels,            // a class number for each row
+  kHidden,            // rows × the width of one hidden layer
 };
 
 // The network's own arithmetic overflowed on a row.
@@ -81,16 +82,15 @@ Index answer_width(const Network<T>& network, Answer answer, Index hidden_layer)
   const Head<T>& head = network.head;
   if (answer == Answer::kHidden) return network.layers[hidden_layer].fan_out;
   if (answer == Answer::kLabels) return 1;
-  const bool binary = head.link == Link::kLogistic && head.outputs == 1;
-  return answer == Answer::kProbabilities && binary ? 2 : head.outputs;
+  return answer == Answer::kOutputs ? head.outputs : head.columns();
 }
 
 // Fills `out`: Index values for labels, else T.
 template <class T>
-void predict(const Network<T>& network, const Features<T>& x, Answer answer, Index hidden_layer,
-             void* out, int threads, Watch& watch) {
+void predict(const Network<T>& network, const Samples<T>& samples, Answer answer,
+             Index hidden_layer, void* out, int threads, Watch& watch) {
   const SubnormalScope flush(SubnormalScope::kFlush);
-  const Samples<T> samples{x};
+  const Features<T>& x = samples.features;
   const Head<T>& head = network.head;
   const Index width = answer_width(network, answer, hidden_layer);
   Team team(threads, Sweep<T>::work(network, x, x.rows));
@@ -107,10 +107,15 @@ void predict(const Network<T>& network, const Features<T>& x, Answer answer, Ind
   }
   sweep.run(network.depth(), [&](Pass<T>& pass, Rows rows, Index) {
     pass.for_each_group([&](Index row, Vec<T>* p) {
-      head.predict(p);
+      const bool logarithms = answer == Answer::kLogProbabilities;
+      logarithms ? head.predict_logarithms(p) : head.predict(p);
+      if (const Scaling<T> y = network.target_scaling;
+          y && !logarithms && answer != Answer::kLabels) {
+        for (Index k = 0; k < head.outputs; ++k) p[k] = p[k] * y.scale[k] + y.mean[k];
+      }
       const Index first = rows[row], count = std::min(kLanes<T>, rows.count - row);
       Vec<T> finite{};  // p − p is 0, or else NaN
-      for (Index k = 0; k < head.outputs; ++k) finite += p[k] - p[k];
+      for (Index k = 0; k < (logarithms ? width : head.outputs); ++k) finite += p[k] - p[k];
       for (Index i = 0; i < count; ++i) {
         if (finite[i] != 0) throw Overflow(first + i);
       }
@@ -119,7 +124,7 @@ void predict(const Network<T>& network, const Features<T>& x, Answer answer, Ind
         for (Index i = 0; i < count; ++i) static_cast<Index*>(out)[first + i] = Index(labels[i]);
         return;
       }
-      if (width > head.outputs) p[1] = std::exchange(p[0], T(1) - p[0]);
+      if (width > head.outputs && !logarithms) p[1] = std::exchange(p[0], T(1) - p[0]);
       T* to = static_cast<T*>(out) + first * width;
       for (Index k = 0; k < width; ++k) {
         for (Index i = 0; i < count; ++i) to[i * width + k] = p[k][i];

@@ -4,9 +4,10 @@
 #include <cmath>
 #include <limits>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
-#include "matrix.hpp"
+#include "scaling.hpp"
 #include "shuffle.hpp"
 
 namespace eigenmlp {
@@ -17,6 +18,11 @@ struct UnusableValue : std::runtime_error {
       : std::runtime_error("unusable value"), row(row), held_out(held_out) {}
   Index row;
   bool held_out;
+};
+
+struct WeightlessRows : std::invalid_argument {
+  explicit WeightlessRows(const std::string& kind)
+      : std::invalid_argument("the weights of the " + kind + " rows sum to zero") {}
 };
 
 // False if any value is NaN or beyond ±limit.
@@ -57,6 +63,12 @@ template <class T>
 struct SparseRows {
   std::vector<Index> starts, columns;
   std::vector<T> values;
+
+  void make_room(Index entries) {
+    if (Index(values.size()) >= entries) return;
+    values.resize(2 * entries);
+    columns.resize(2 * entries);
+  }
 };
 
 template <class T>
@@ -72,11 +84,26 @@ struct Features {
   const char *row_starts = nullptr, *column_numbers = nullptr;
   Convert<Index> read_index = nullptr;
   Index index_size = 0, entries = 0;
+  // Set by scale_by:
+  Scaling<T> scaling{};
+  std::vector<Index> centred{};  // sparse columns that get an entry in every row
 
   bool sparse() const { return row_starts; }
-  double values_per_row() const { return sparse() ? double(entries) / double(rows) + 1 : columns; }
+  double values_per_row() const {
+    return sparse() ? double(entries) / double(rows) + 1 + double(centred.size()) : columns;
+  }
+
+  void scale_by(Scaling<T> by) {
+    scaling = by;
+    if (by && sparse()) centred = by.centred_columns(columns);
+  }
 
   void gather(Rows wanted, Matrix<T> to) const {
+    scaling ? gather_dense<true>(wanted, to) : gather_dense<false>(wanted, to);
+  }
+
+  template <bool Scaled>
+  void gather_dense(Rows wanted, Matrix<T> to) const {
     const Index last = padded<T>(columns) - kLanes<T>, tail = columns - last;
     // Shuffled rows are asked for some way ahead, unless all of X fits in a core's own cache.
     const bool distant = wanted.order && rows * columns * value_stride > 256 << 10;
@@ -90,16 +117,22 @@ struct Features {
       const char* source = values + wanted[i] * row_stride;
       if (!native) read(source, value_stride, columns, row);
       const T* from = native ? reinterpret_cast<const T*>(source) : row;
-      const auto keep = [&](Index j, Vec<T> x) {
+      const auto keep = [&](Index j, auto read_vector) {
+        Vec<T> x = read_vector(from + j);
         usable &= magnitude<T>(x) <= bound;
+        if constexpr (Scaled) {
+          const Vec<T> scale = read_vector(scaling.scale + j);  // 0 in the padding
+          x = scale == Vec<T>{} ? scale : (x - read_vector(scaling.mean + j)) / scale;
+        }
         store(row + j, x);
       };
-      for (Index j = 0; j < last; j += kLanes<T>) keep(j, load(from + j));
-      keep(last, load_first(from + last, tail));
+      for (Index j = 0; j < last; j += kLanes<T>) keep(j, [](const T* at) { return load(at); });
+      keep(last, [=](const T* at) { return load_first(at, tail); });
     }
     bool all_usable = true;
     for (Index lane = 0; lane < kLanes<T>; ++lane) all_usable &= usable[lane] != 0;
     if (all_usable) return;
+    if (Scaled) return gather_dense<false>(wanted, to);  // to find the raw value
     for (Index i = 0; i < wanted.count; ++i) check(to.at(i), columns, wanted[i]);
   }
 
@@ -109,11 +142,8 @@ struct Features {
       Index span[2];
       read_index(row_starts + wanted[i] * index_size, index_size, 2, span);
       if (span[0] < 0 || span[1] < span[0] || span[1] > entries) throw_malformed();
-      const Index at = to.starts.back(), count = span[1] - span[0];
-      if (Index(to.values.size()) < at + count) {
-        to.values.resize(2 * (at + count));
-        to.columns.resize(2 * (at + count));
-      }
+      const Index at = to.starts.back() + Index(centred.size()), count = span[1] - span[0];
+      to.make_room(at + count);
       Index* numbers = to.columns.data() + at;
       read_index(column_numbers + span[0] * index_size, index_size, count, numbers);
       read(values + span[0] * value_stride, value_stride, count, to.values.data() + at);
@@ -121,11 +151,38 @@ struct Features {
       for (Index k = 0; k < count; ++k) outside |= std::size_t(numbers[k]) >= std::size_t(columns);
       if (outside) throw_malformed();
       check(to.values.data() + at, count, wanted[i]);
-      to.starts.push_back(at + count);
+      to.starts.push_back(scaling ? standardise(to, at + count) : at + count);
     }
   }
 
  private:
+  // The row being gathered has room for the centred columns, and then its stored entries up to
+  // `end`. Returns where it ends once those of centred columns have been added in.
+  Index standardise(SparseRows<T>& to, Index end) const {
+    const Index first = to.starts.back(), count = Index(centred.size());
+    Index* numbers = to.columns.data();
+    T* x = to.values.data();
+    for (Index k = 0; k < count; ++k) {
+      numbers[first + k] = centred[k];
+      x[first + k] = -scaling.mean[centred[k]];
+    }
+    Index kept = first + count;
+    for (Index k = kept, place = 0; k < end; ++k) {
+      if (scaling.mean[numbers[k]] == 0 || count == 0) {
+        numbers[kept] = numbers[k];
+        x[kept++] = x[k];
+        continue;
+      }
+      // Entries mostly come in order, so the next place is tried first.
+      if (place == count || centred[place] != numbers[k]) {
+        place = std::lower_bound(centred.begin(), centred.end() - 1, numbers[k]) - centred.begin();
+      }
+      x[first + place++] += x[k];
+    }
+    for (Index k = first; k < kept; ++k) x[k] /= scaling.scale[numbers[k]];
+    return kept;
+  }
+
   void prefetch(Index row) const {
     const char* from = values + row * row_stride;
     const Index bytes = std::min<Index>(columns * value_stride, 64 * kCacheLine);

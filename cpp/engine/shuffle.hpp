@@ -103,9 +103,9 @@ class RandomStream {
   void refill() {
     constexpr Index kShift = 397;
     std::uint32_t* w = words_;
-    const auto twist = [](std::uint32_t high, std::uint32_t low, std::uint32_t far) {
+    const auto twist = [](std::uint32_t high, std::uint32_t low, std::uint32_t ahead) {
       const std::uint32_t joined = (high & 0x80000000u) | (low & 0x7fffffffu);
-      return far ^ (joined >> 1) ^ (-(joined & 1) & 0x9908b0dfu);
+      return ahead ^ (joined >> 1) ^ (-(joined & 1) & 0x9908b0dfu);
     };
     Index i = 0;
     for (; i < kWords - kShift; ++i) w[i] = twist(w[i], w[i + 1], w[i + kShift]);

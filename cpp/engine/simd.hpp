@@ -116,6 +116,16 @@ EIGENMLP_INLINE Vec<T> load_first(const T* from, Index count) {
 #endif
 }
 
+// Whether any bit is set in a vector of integers, such as the result of a comparison.
+template <class V>
+EIGENMLP_INLINE bool any_lane(V x) {
+  std::uint64_t words[sizeof x / 8], any = 0;
+  std::memcpy(words, &x, sizeof x);
+  EIGENMLP_UNROLL
+  for (std::uint64_t word : words) any |= word;
+  return any;
+}
+
 template <class T>
 EIGENMLP_INLINE double sum_lanes(Vec<T> x) {
   return Eigen::internal::predux(x);

@@ -11,7 +11,7 @@
 
 namespace eigenmlp {
 
-// Sums over steps, each weighted by its rows, of the two parts of the objective.
+// The two parts of what training minimises.
 struct Objective {
   double data = 0, penalty = 0;
 };
@@ -88,12 +88,12 @@ class Stepper {
     return true;
   }
 
-  // The objective of the steps since the last call, each taken before its update.
-  Objective take_objective() {
+  // The mean objective of the `rows` rows since the last call, each taken before its update.
+  Objective take_objective(Index rows) {
     Objective sum{std::exchange(data_loss_, 0)};
     for (auto& squares : penalties_) sum.penalty += std::exchange(squares.sum, 0);
     sum.penalty = settings_.alpha > 0 ? sum.penalty * settings_.alpha / 2 : 0;
-    return sum;
+    return {sum.data / double(rows), sum.penalty / double(rows)};
   }
 
  private:

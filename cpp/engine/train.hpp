@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "divergence.hpp"
+#include "state.hpp"
 #include "step.hpp"
 #include "validation.hpp"
 
@@ -26,6 +27,8 @@ struct TrainSettings {
   double tolerance = 0, patience = INFINITY;
   double seconds = INFINITY;
   DivergenceSettings divergence;
+
+  bool keeps_best() const { return monitor != Monitor::kTrainingLoss; }
 };
 
 // What carries over from one call to the next, beside the weights and moments.
@@ -54,18 +57,18 @@ struct TrainData {
   Samples<T> samples;
   RowNumber* order = nullptr;  // the training rows, shuffled in place; null for all, in order
   Index count = 0;
-  RandomStream random;
-  Samples<T> validation;
+  RandomStream random{nullptr};
+  Samples<T> validation{};
   Rows validation_rows{nullptr, 0, 0};
-  // Optional, where the best epoch's weights are the result: training goes on from these, and
-  // leaves the last epoch's in them.
-  std::vector<Layer<T>> latest;
+  const T* moments[2] = {};  // flat, to start from; not read before a first step
+  // Optional and flat, where the best epoch's weights are the result: training goes on from these.
+  const T* latest = nullptr;
 };
 
+template <class T>
 struct Hooks {
   std::function<bool(Index epochs_done)> poll;  // a few dozen times a second; true interrupts
-  std::function<bool(const Epoch&)> on_epoch;   // optional; true stops
-  bool on_epoch_reads_weights = false;
+  std::function<bool(const Epoch&, const PackedState<T>&)> on_epoch{};  // optional; true stops
 };
 
 template <class T>
@@ -77,60 +80,54 @@ class Trainer {
     return steps * Stepper<T>::work(network, data.samples.features, settings.batch);
   }
 
-  // `moments` holds one list of layers for each of the solver's moments.
-  Trainer(Network<T> network, std::vector<std::vector<Layer<T>>> moments, const TrainData<T>& data,
-          const TrainSettings& settings, Progress& progress, const Hooks& hooks, int threads)
+  Trainer(Network<T> network, const TrainData<T>& data, const TrainSettings& settings,
+          Progress& progress, const Hooks<T>& hooks, int threads)
       : network_(std::move(network)),
-        moments_(std::move(moments)),
         data_(data),
         settings_(settings),
         progress_(progress),
         hooks_(hooks),
         watch_([this] { return poll(); }),
-        team_(threads, work(network_, data, settings)) {
-    network_.starts = packed_starts(network_.layers);
-    // The odd gap keeps a weight and its moments out of one cache set.
-    stride_ = network_.starts.back() + 5 * kLineValues<T>;
-    memory_ = Buffer<T>(stride_ * (1 + moments_.size() + keeps_best()));
-    network_.packed = memory_.data();
-    pack(network_.layers, network_.packed, team_);
-    if (progress.steps == 0) {
-      clear_moments();
-    } else {
-      for (std::size_t i = 0; i < moments_.size(); ++i) pack(moments_[i], moment(i), team_);
-    }
+        team_(threads, work(network_, data, settings)),
+        state_(network_, settings.optimizer.solver, keeps_best(), team_) {
+    progress.steps == 0 ? state_.clear_moments() : state_.read_moments(data.moments);
   }
 
-  Outcome run() {
+  // Writes to nothing of the caller's but `result`, the progress, the row order and the stream.
+  Outcome run(const StateArrays<T>& result) {
     const SubnormalScope flush(SubnormalScope::kFlush);
-    Stepper<T> stepper(network_, data_.samples, settings_.optimizer,
-                       {moment(0), moment(moments_.size() - 1)}, settings_.batch,
-                       T(settings_.dropout), team_, watch_);
+    const Progress start = progress_;
     if (data_.validation_rows.count > 0) {
       validator_.emplace(network_, data_.validation, data_.validation_rows, team_, calm_);
     }
-    // Weights that are trained already have to be beaten.
-    if (keeps_best() && progress_.rows_seen > 0) {
-      note_progress({{}, validator_->score()});
-      pack(data_.latest, network_.packed, team_);
+    if (keeps_best()) {
+      if (progress_.best < INFINITY) state_.keep_as_best();
+      // Weights that are trained already have to be beaten.
+      if (progress_.rows_seen > 0) note_progress({{}, validator_->score()});
+      if (data_.latest) state_.read_flat(data_.latest, state_.weights());
     }
-    while (Index(outcome_.epochs.size()) < settings_.epochs && run_epoch(stepper)) {
+    run_epochs();
+    if (stepped_) {
+      finish(result);
+    } else {
+      progress_ = start;
+      if (keeps_best()) state_.write_flat(state_.weights(), result.latest);
+      state_.read_own_weights();
+      state_.write(result);
     }
-    if (stepped_) finish();
     return std::move(outcome_);
   }
 
  private:
-  bool keeps_best() const { return settings_.monitor != Monitor::kTrainingLoss; }
-  T* moment(std::size_t i) const { return memory_.data() + (1 + i) * stride_; }
-  T* best_weights() const { return moment(moments_.size()); }
+  bool keeps_best() const { return settings_.keeps_best(); }
   Rows training_rows() const { return {data_.order, 0, data_.count}; }
 
-  void clear_moments() {
-    const Index size = best_weights() - moment(0);
-    team_.split(Work(size / kLanes<T>), [=](Share share) {
-      std::fill(moment(0) + share.begin(size), moment(0) + share.end(size), T(0));
-    });
+  void run_epochs() {
+    Stepper<T> stepper(network_, data_.samples, settings_.optimizer,
+                       {state_.moment(0), state_.moment(1)}, settings_.batch, T(settings_.dropout),
+                       team_, watch_);
+    while (Index(outcome_.epochs.size()) < settings_.epochs && run_epoch(stepper)) {
+    }
   }
 
   bool out_of_time() const {
@@ -183,13 +180,11 @@ class Trainer {
       stepped_ = true;
     }
     if (outcome_.stop == Stop::kInterrupted || (watch_.stopped() && trained == 0)) return false;
-    if (trained == 0) throw std::invalid_argument("the weights of the training rows sum to zero");
+    if (trained == 0) throw WeightlessRows("training");
 
     progress_.rows_seen += double(std::min(first, data_.count));
-    Epoch epoch{stepper.take_objective(), validator_ ? validator_->score() : Scores{}};
+    Epoch epoch{stepper.take_objective(trained), validator_ ? validator_->score() : Scores{}};
     if (outcome_.stop == Stop::kInterrupted) return false;
-    epoch.objective.data /= double(trained);
-    epoch.objective.penalty /= double(trained);
     outcome_.epochs.push_back(epoch);
     note_progress(epoch);
     if (!std::isfinite(epoch.objective.data + epoch.objective.penalty)) {
@@ -201,10 +196,7 @@ class Trainer {
       progress_.rate_factor /= 5;
       progress_.stale_epochs = 0;
     }
-    if (hooks_.on_epoch) {
-      if (hooks_.on_epoch_reads_weights) write_back();
-      if (hooks_.on_epoch(epoch)) return stop(Stop::kAsked);
-    }
+    if (hooks_.on_epoch && hooks_.on_epoch(epoch, state_)) return stop(Stop::kAsked);
     if (stale && !slows_down) return stop(Stop::kNoProgress);
     return watch_.stopped() || out_of_time() ? stop(Stop::kTime) : true;
   }
@@ -217,7 +209,7 @@ class Trainer {
     progress_.stale_epochs = enough ? 0 : progress_.stale_epochs + 1;
     if (!(value < progress_.best)) return;
     progress_.best = value;
-    if (keeps_best()) std::copy_n(network_.packed, network_.starts.back(), best_weights());
+    if (keeps_best()) state_.keep_as_best();
   }
 
   double excess(double recent_loss) const {
@@ -228,44 +220,34 @@ class Trainer {
                        recent_loss);
   }
 
-  void finish() {
-    if (settings_.optimizer.solver == Solver::kGradient)
-      return unpack(moment(0), moments_[0], team_);
+  void finish(const StateArrays<T>& result) {
     const double recent_loss = outcome_.epochs.empty() ? 0 : outcome_.epochs.back().objective.data;
     outcome_.excess = outcome_.stop == Stop::kNotFinite ? NAN : excess(recent_loss);
     const bool sound = outcome_.kept = outcome_.excess <= settings_.divergence.limit;
-    if (sound) unpack(network_.packed, data_.latest, team_);
     if (keeps_best() && progress_.best < INFINITY) {
-      network_.packed = best_weights();
+      network_.packed = state_.best();
       outcome_.kept = sound || excess(0) <= settings_.divergence.limit;
     }
     if (!outcome_.kept) return;
     if (!sound) {  // training will go on from the best weights, without the moments that ran away
-      unpack(network_.packed, data_.latest, team_);
-      clear_moments();
+      state_.clear_moments();
       progress_.steps = 0;
     }
-    write_back();
-  }
-
-  void write_back() {
-    unpack(network_.packed, network_.layers, team_);
-    for (std::size_t i = 0; i < moments_.size(); ++i) unpack(moment(i), moments_[i], team_);
+    if (keeps_best()) state_.write_flat(sound ? state_.weights() : state_.best(), result.latest);
+    state_.write(result);
   }
 
   Network<T> network_;
-  std::vector<std::vector<Layer<T>>> moments_;
   const TrainData<T>& data_;
   const TrainSettings& settings_;
   Progress& progress_;
-  const Hooks& hooks_;
+  const Hooks<T>& hooks_;
   const Clock::time_point begun_ = Clock::now();
   Watch watch_;
   // For scoring, which the time budget must not cut short.
   Watch calm_{[this] { return poll() && outcome_.stop == Stop::kInterrupted; }};
-  Buffer<T> memory_;  // the packed weights, each moment, and the best weights
-  Index stride_ = 0;
   Team team_;
+  PackedState<T> state_;
   std::optional<Validator<T>> validator_;
   bool stepped_ = false;
   Outcome outcome_;

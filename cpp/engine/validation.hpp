@@ -35,9 +35,7 @@ class Validator {
     LossSum total;
     for (const LossSum& sum : losses) total += sum;
     if (watch_.stopped()) return {};
-    if (total.weight == 0) {
-      throw std::invalid_argument("the weights of the validation rows sum to zero");
-    }
+    if (total.weight == 0) throw WeightlessRows("validation");
     Scores scores{total.loss / total.weight / head_.loss_divisor(), 0};
     for (Index k = 0; k < miss_count; ++k) {
       double missed = 0;
