@@ -34,9 +34,29 @@ inline py::list as_list(py::handle object) {
   return py::reinterpret_borrow<py::list>(object);
 }
 
+// Small calls spend much of their time on arrays, so these two take the shortest way to NumPy.
+template <class T>
+py::handle dtype_of() {
+  static const py::handle dtype = py::dtype::of<T>().release();
+  return dtype;
+}
+
+// In C order, and not initialised.
+template <class T>
+py::array_t<T> new_array(std::initializer_list<Py_intptr_t> shape) {
+  const auto& numpy = py::detail::npy_api::get();
+  PyObject* array =
+      numpy.PyArray_NewFromDescr_(numpy.PyArray_Type_, dtype_of<T>().inc_ref().ptr(),
+                                  int(shape.size()), shape.begin(), nullptr, nullptr, 0, nullptr);
+  if (!array) throw py::error_already_set();
+  return py::reinterpret_steal<py::array_t<T>>(array);
+}
+
 template <class T>
 bool holds(const py::array& array) {
-  return py::isinstance<py::array_t<T>>(array);
+  const py::dtype dtype = array.dtype();
+  return dtype.is(dtype_of<T>()) ||
+         (dtype.itemsize() == sizeof(T) && py::isinstance<py::array_t<T>>(array));
 }
 
 template <class T>

@@ -32,7 +32,7 @@ class Callbacks {
 
 // Counting the usable cores takes longer than a small call does, so only large ones ask.
 inline int thread_count(Work work, const py::handle& count_threads, const py::handle& n_jobs) {
-  if (work < 2 * Team::kWorthAThread) return 1;
+  if (work < 2 * tuning::kWorthAThread) return 1;
   return std::max(1, count_threads(n_jobs).cast<int>());
 }
 
@@ -42,9 +42,8 @@ void run_interruptibly(Work work, F f) {
   Callbacks callbacks;
   Watch watch([&] { return callbacks.call([] { return false; }); });
   {
-    // Getting the GIL back can take longer than a call of a few microseconds.
     std::optional<ReleasedGil> release;
-    if (work > 1e5) release.emplace();
+    if (work > tuning::kWorthReleasingTheGil) release.emplace();
     f(watch);
   }
   if (callbacks.error) throw *callbacks.error;

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "engine/predict.hpp"
 #include "engine/train.hpp"
 #include "engine_arrays.hpp"
 
@@ -50,6 +51,7 @@ constexpr Named<Answer> kAnswers[] = {
     {"log_probabilities", Answer::kLogProbabilities},
     {"labels", Answer::kLabels},
     {"hidden", Answer::kHidden},
+    {"jacobian", Answer::kJacobian},
 };
 constexpr Named<Stop> kStops[] = {
     {"epochs", Stop::kEpochs},

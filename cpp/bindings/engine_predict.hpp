@@ -8,9 +8,10 @@
 namespace eigenmlp {
 
 template <class T>
-py::array answer_array(const Network<T>& network, Index rows, Answer answer, Index hidden_layer) {
-  if (answer == Answer::kLabels) return py::array_t<Index>(rows);
-  return py::array_t<T>({rows, answer_width(network, answer, hidden_layer)});
+py::array answer_array(Answer answer, Index rows, Index columns, Index features) {
+  if (answer == Answer::kLabels) return new_array<Index>({rows});
+  if (answer == Answer::kJacobian) return new_array<T>({rows, columns, features});
+  return new_array<T>({rows, columns});
 }
 
 inline py::object predict_rows(py::handle record, py::handle X, py::handle answer_name,
@@ -29,13 +30,11 @@ inline py::object predict_rows(py::handle record, py::handle X, py::handle answe
     require(
         answer != Answer::kLogProbabilities || link == Link::kLogistic || link == Link::kSoftmax,
         "this link gives no probabilities");
-    py::array out = answer_array(network, x.rows, answer, hidden_layer);
+    const Predictor<T> predictor(network, samples, answer, hidden_layer);
+    py::array out = answer_array<T>(answer, x.rows, predictor.columns(), x.columns);
     void* to = out.mutable_data();
-    const Work work = Sweep<T>::work(network, x, x.rows);
-    const int threads = thread_count(work, count_threads, n_jobs);
-    run_interruptibly(work, [&](Watch& watch) {
-      predict(network, samples, answer, hidden_layer, to, threads, watch);
-    });
+    const int threads = thread_count(predictor.work(), count_threads, n_jobs);
+    run_interruptibly(predictor.work(), [&](Watch& watch) { predictor.run(to, threads, watch); });
     return std::move(out);
   });
 }

@@ -19,15 +19,15 @@ class Reached {
     StateArrays<T> arrays;
     arrays.layers.reserve(network.layers.size());
     for (const Layer<T>& layer : network.layers) {
-      arrays.layers.push_back({append(coefs_, py::array_t<T>({layer.fan_in, layer.fan_out})),
-                               append(intercepts_, py::array_t<T>(layer.fan_out))});
+      arrays.layers.push_back({append(coefs_, new_array<T>({layer.fan_in, layer.fan_out})),
+                               append(intercepts_, new_array<T>({layer.fan_out}))});
     }
     const Index size = count_parameters(network.layers);
     for (int i = 0; i < moment_count(solver); ++i) {
-      arrays.moments[i] = append(moments_, py::array_t<T>(size));
+      arrays.moments[i] = append(moments_, new_array<T>({size}));
     }
     if (with_latest) {
-      py::array_t<T> latest(size);
+      auto latest = new_array<T>({size});
       arrays.latest = latest.mutable_data();
       latest_ = std::move(latest);
     }
@@ -41,7 +41,7 @@ class Reached {
     to[EIGENMLP_KEY(intercepts)] = intercepts_;
     to[EIGENMLP_KEY(moments)] = moments_;
     to[EIGENMLP_KEY(latest)] = latest_;
-    py::array_t<std::uint32_t> words(RandomStream::kStateSize);
+    auto words = new_array<std::uint32_t>({RandomStream::kStateSize});
     std::copy_n(stream, RandomStream::kStateSize, words.mutable_data());
     to[EIGENMLP_KEY(stream)] = words;
     to[EIGENMLP_KEY(steps)] = whole(progress.steps);
@@ -49,7 +49,7 @@ class Reached {
     to[EIGENMLP_KEY(stale_epochs)] = whole(progress.stale_epochs);
     to[EIGENMLP_KEY(best)] = progress.best;
     to[EIGENMLP_KEY(rate_factor)] = progress.rate_factor;
-    py::array_t<double> table({count, Index{4}});
+    auto table = new_array<double>({count, 4});
     double* next = table.mutable_data();
     for (const Epoch* epoch = epochs; epoch < epochs + count; ++epoch) {
       const auto& [objective, validation] = *epoch;

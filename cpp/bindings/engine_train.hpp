@@ -107,9 +107,9 @@ inline py::object gradient_of(py::handle network, py::handle batch, py::handle s
     const auto order = view_rows<const RowNumber>(batch, samples.features.rows, borrowed);
     const Rows rows{order.first, 0, order.second};
     require(rows.count > 0, "a gradient needs a row");
-    py::array_t<T> flat(count_parameters(view.network.layers));
+    auto flat = new_array<T>({count_parameters(view.network.layers)});
     T* out = flat.mutable_data();
-    const Work work = Stepper<T>::work(view.network, samples.features, rows.count);
+    const Work work = Task<T>{view.network, samples, Purpose::kTrain}.work(rows.count);
     const int threads = thread_count(work, count_threads, EIGENMLP_FIELD(settings, n_jobs));
     Objective objective;
     run_interruptibly(work, [&](Watch& watch) {

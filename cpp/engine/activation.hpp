@@ -1,18 +1,37 @@
 // Hidden activations and dropout.
 #pragma once
 
-#include "dense.hpp"
+#include "cuts.hpp"
 #include "elementary.hpp"
-#include "panels.hpp"
 
 namespace eigenmlp {
 
 enum class Activation { kIdentity, kRelu, kLeakyRelu, kLogistic, kTanh, kGelu, kSilu };
 
-// The piecewise linear activations happen inside the product's tile, both ways.
-constexpr bool is_piecewise_linear(Activation f) { return f <= Activation::kLeakyRelu; }
-constexpr Finish kFusedForward[] = {Finish::kNone, Finish::kRelu, Finish::kLeaky};
-constexpr Finish kFusedBackward[] = {Finish::kNone, Finish::kReluGate, Finish::kLeakyGate};
+constexpr bool is_piecewise_linear(Activation f) {
+  return f == Activation::kIdentity || f == Activation::kRelu || f == Activation::kLeakyRelu;
+}
+
+// What a layer does to its sums.
+template <class T>
+struct Units {
+  Activation activation = Activation::kIdentity;
+  T slope = 0, dropout = 0;
+
+  // Whether all of it happens inside the product's tile, both ways. If not, `activate` and `drop`
+  // follow the product, and keep their derivatives for the way back.
+  bool fused() const { return is_piecewise_linear(activation) && dropout == 0; }
+
+  Finish forward_finish() const {
+    if (!fused() || activation == Activation::kIdentity) return Finish::kNone;
+    return activation == Activation::kRelu ? Finish::kRelu : Finish::kLeaky;
+  }
+  Finish backward_finish() const {
+    if (!fused()) return Finish::kScale;
+    if (activation == Activation::kIdentity) return Finish::kNone;
+    return activation == Activation::kRelu ? Finish::kReluGate : Finish::kLeakyGate;
+  }
+};
 
 template <class T>
 struct Activated {

@@ -34,19 +34,6 @@ struct Product {
   T slope = 0;
 };
 
-// A panel is normally this many vectors wide; with six rows that fills the registers.
-constexpr Index kPanelVectors = kVectorRegisters / 8;
-constexpr Index kWidestPanel = kVectorRegisters == 16 ? 3 : 4;
-// With only a row or two, wider tiles keep enough sums in flight.
-constexpr Index kWidestTile = 8;
-constexpr Index tile_rows(Index vectors) {
-  if (vectors > kWidestPanel) return kWidestTile / vectors;
-  return std::min<Index>(8, kVectorRegisters * 3 / 4 / vectors);
-}
-constexpr Index widest_panel(Index rows) {
-  return rows <= 2 ? kWidestTile / rows : rows <= 4 ? kWidestPanel : kPanelVectors;
-}
-
 template <class T, int Rows, int Vectors>
 struct Tile {
   Vec<T> sums[Rows][Vectors];
@@ -129,7 +116,7 @@ struct Tile {
 };
 
 // Calls f with the panel's width in vectors as a compile-time constant.
-template <int Widest = kWidestPanel, int Vectors = 1, class F>
+template <int Widest = tuning::kWidestPanel, int Vectors = 1, class F>
 EIGENMLP_INLINE void with_constant_width(Index vectors, F f) {
   if constexpr (Vectors < Widest) {
     if (vectors > Vectors) return with_constant_width<Widest, Vectors + 1>(vectors, f);
@@ -145,13 +132,13 @@ constexpr auto tiles_by_height(std::integer_sequence<int, Rows...>) {
 // Computes rows [row, end) of the product.
 template <class T>
 void multiply(const Product<T>& p, Index vectors, Index row, Index end) {
-  with_constant_width<kWidestTile>(vectors, [&](auto width) {
-    constexpr int kRows = tile_rows(width);
+  with_constant_width<tuning::kSumsInFlight>(vectors, [&](auto width) {
+    constexpr int kRows = tuning::tile_rows(width);
     static constexpr auto kTiles =
         tiles_by_height<T, width>(std::make_integer_sequence<int, kRows>{});
-    // A very short tile has too few sums to hide their latency: share out the last two evenly.
+    // A very short tile has too few sums to hide their latency: split the last two evenly.
     Index rest = (end - row) % kRows;
-    if (rest > 0 && rest * width < 8 && end - row > kRows) rest += kRows;
+    if (rest > 0 && rest * width < tuning::kSumsInFlight && end - row > kRows) rest += kRows;
     if (end - rest > row) kTiles[kRows - 1](p, row, end - rest);
     if (rest > kRows) {
       kTiles[rest / 2 - 1](p, end - rest, end - rest + rest / 2);

@@ -4,7 +4,7 @@
 // weights, and huge targets need huge weights. Divergence shows both.
 #pragma once
 
-#include "pass.hpp"
+#include "loss_pass.hpp"
 
 namespace eigenmlp {
 
@@ -29,10 +29,9 @@ double excess_loss(const Network<T>& network, const Samples<T>& samples, Rows ro
   if (squares <= settings.calm_squares) return 0;
 
   Watch brief([] { return false; });
-  rows.count = std::min<Index>(rows.count, 24);
-  Pass<T> pass(network, samples, Pass<T>::kScore, rows.count, nullptr, brief);
-  pass.forward(rows, network.depth());
-  const LossSum sum = pass.loss();
+  constexpr Index kRowsTried = 24;
+  const Task<T> task{network, samples, Purpose::kPredict};
+  const LossSum sum = LossPass<T>(task, kRowsTried, nullptr, brief).run(rows.from(0, kRowsTried));
   const double tried = sum.weight == 0 ? 0 : sum.loss / sum.weight / network.head.loss_divisor();
   return (std::max(tried, recent_loss) + penalty_rate * squares) / settings.loss_scale;
 }

@@ -1,7 +1,6 @@
 // The objective on all rows at once, and its gradient, for L-BFGS.
 #pragma once
 
-#include "state.hpp"
 #include "step.hpp"
 
 namespace eigenmlp {
@@ -12,10 +11,10 @@ Objective gradient(Network<T> network, const Samples<T>& samples, Rows rows, dou
                    int threads, Watch& watch) {
   const SubnormalScope flush(SubnormalScope::kFlush);
   const OptimizerSettings settings{Solver::kGradient, alpha};
-  Team team(threads, Stepper<T>::work(network, samples.features, rows.count));
+  const Task<T> task{network, samples, Purpose::kTrain};
+  Team team(threads, task.work(rows.count));
   const PackedState<T> state(network, settings.solver, false, team);
-  Stepper<T> stepper(network, samples, settings, {state.moment(0), state.moment(1)}, rows.count, 0,
-                     team, watch);
+  Stepper<T> stepper(task, state, settings, rows.count, team, watch);
   if (!stepper.step(rows, 0, 1, 0)) {
     if (watch.stopped()) return {};
     throw WeightlessRows("training");

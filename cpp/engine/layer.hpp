@@ -49,10 +49,10 @@ struct Layer {
   // Copies go a few rows at a time, so that the side that is read across stays in cache.
   template <class F>
   void for_each_block(Team& team, F f) const {
-    team.split(Work(packed_size() / kLanes<T>) * 4, [f, this](Share share) {
-      const Index height = fan_out <= 64 ? 256 : 8;
+    team.split(Work(packed_size() / kLanes<T>) * tuning::kPackWork, [f, this](Share share) {
+      const Index height = tuning::copy_block_rows(fan_out);
       for (Index row = share.begin(fan_in), end = share.end(fan_in); row < end; row += height) {
-        for_each_panel<T>(fan_out, kPanelVectors,
+        for_each_panel<T>(fan_out, tuning::kPanelVectors,
                           [&](Panel panel) { f(panel, row, std::min(row + height, end)); });
       }
     });

@@ -81,6 +81,24 @@ struct Head {
     each(z, [&](Vec<T> x) { return x - log_total; });
   }
 
+  // Replaces sums z with factor·∂p[k]/∂z. No 1 − p is formed, since it would cancel near p = 1.
+  EIGENMLP_FLATTEN void differentiate_prediction(Vec<T>* z, Index k, Vec<T> factor) const {
+    const Vec<T> zero{}, x = z[k];
+    if (link == Link::kSoftmax) {  // p[k]·(1 − p[k]) by its own sum, and −p[k]·p[j] by the others
+      predict(z);
+      const Vec<T> own = std::exchange(z[k], zero) * factor;
+      Vec<T> others{};
+      for (Index j = 0; j < outputs; ++j) others += std::exchange(z[j], -own * z[j]);
+      z[k] = own * others;
+      return;
+    }
+    if (link == Link::kLogistic) factor *= logistic<T>(x) * logistic<T>(-x);
+    if (link == Link::kExp) factor *= exponential<T>(x);
+    if (link == Link::kLeakyRelu) factor = x < zero ? factor * slope : factor;
+    std::fill_n(z, outputs, zero);
+    z[k] = factor;
+  }
+
   // The class number that predictions stand for: the first largest, or 1 where p > ½.
   Vec<T> label(const Vec<T>* p) const {
     if (link == Link::kLogistic) return p[0] > T(0.5) ? splat(T(1)) : Vec<T>{};

@@ -6,7 +6,7 @@
 #include <memory>
 #include <new>
 
-#include "simd.hpp"
+#include "tuning.hpp"
 
 #if defined(__linux__)
 #include <sys/mman.h>
@@ -48,7 +48,7 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(Index count) : count_(count) {
-    constexpr std::size_t kHugePage = 2 << 20;
+    constexpr std::size_t kHugePage = tuning::kHugePageBytes;
     const std::size_t bytes = std::size_t(count) * sizeof(T);
     const std::size_t alignment = bytes >= kHugePage / 2 ? kHugePage : kCacheLine;
     const std::size_t whole = round_up(bytes, alignment);

@@ -1,16 +1,15 @@
-// The products of a layer whose few outputs would leave most lanes empty, such as the single
-// output of a regressor. Both put the layer's inputs across the lanes instead.
+// Products that put the terms of a sum across the lanes, or its rows: for a layer whose few outputs
+// would leave most lanes empty, and for weights that are not worth transposing.
 #pragma once
 
 #include "layer.hpp"
 
 namespace eigenmlp {
 
-// Dot products cost a sum across the lanes for each output.
 template <class T>
 constexpr bool suits_dot_products(const Layer<T>& layer) {
-  return layer.fan_out * (vectors_for<T>(layer.fan_in) + 5) + 12 < layer.fan_in &&
-         layer.fan_out < kLanes<T>;
+  return layer.fan_out < kLanes<T> &&
+         tuning::dots_pay(layer.fan_in, vectors_for<T>(layer.fan_in), layer.fan_out);
 }
 
 // Rows [row, end) of the product, whose panel has `columns` < kLanes. The rows of a must be
@@ -48,12 +47,38 @@ EIGENMLP_FLATTEN void multiply_by_dots(const Product<T>& p, Index columns, Index
   }
 }
 
+// Rows [row, end) of c = finish(a·wᵀ), where w has `columns` rows, one for each column that counts.
+// The rows of a must be contiguous.
+template <class T>
+EIGENMLP_FLATTEN void multiply_by_rows(Product<T> p, Matrix<const T> w, Index columns, Index row,
+                                       Index end) {
+  constexpr Index kSide = kLanes<T>;
+  const Index last = padded<T>(p.depth) - kSide, tail = p.depth - last;
+  for (Index column = 0; column < columns; column += kSide) {
+    const T* b[kSide];
+    EIGENMLP_UNROLL
+    for (Index j = 0; j < kSide; ++j) b[j] = w.at(std::min(column + j, columns - 1));
+    for (Index i = row; i < end; ++i) {
+      Vec<T> sums[kSide] = {};
+      const auto add = [&](Index k, auto read) {
+        const Vec<T> a = read(p.a + i * p.a_row_stride + k);
+        EIGENMLP_UNROLL
+        for (Index j = 0; j < kSide; ++j) sums[j] = multiply_add(a, read(b[j] + k), sums[j]);
+      };
+      for (Index k = 0; k < last; k += kSide) add(k, [](const T* at) { return load(at); });
+      add(last, [=](const T* at) { return load_first(at, tail); });
+      Tile<T, 1, 1>{{{sum_each<T>(sums)}}}.finish(p, i);
+    }
+    p.c.data += kSide;
+    if (p.gate) p.gate += kSide;
+  }
+}
+
 // Whether `rows` × `columns` of a gradient are enough cheaper to work out transposed.
 template <class T>
 constexpr bool suits_transposing(Index rows, Index columns, Index depth) {
-  const Index plain = rows * vectors_for<T>(columns);
-  const Index transposed = std::max<Index>(8, columns * vectors_for<T>(rows));
-  return depth * (plain - transposed * 9 / 8) > 6 * plain + 200;
+  return tuning::transposing_pays(rows * vectors_for<T>(columns), columns * vectors_for<T>(rows),
+                                  depth);
 }
 
 // The first `rows` rows of the product as (bᵀ·aᵀ)ᵀ, where only `columns` of the panel count.
@@ -63,12 +88,12 @@ EIGENMLP_FLATTEN void multiply_transposed(const Product<T>& p, Panel panel, Inde
                                           Index columns, T* scratch) {
   constexpr Index kSide = kLanes<T>;
   const Index stride = padded<T>(rows);
-  for_each_panel<T>(stride, widest_panel(columns), [&](Panel part) {
+  for_each_panel<T>(stride, tuning::widest_panel(columns), [&](Panel across) {
     const Product<T> flipped{p.b.data,   1,
-                             p.b.stride, {p.a + part.column, p.a_depth_stride},
-                             {},         {scratch + part.column, stride},
+                             p.b.stride, {p.a + across.column, p.a_depth_stride},
+                             {},         {scratch + across.column, stride},
                              p.depth};
-    multiply(flipped, part.vectors, 0, columns);
+    multiply(flipped, across.vectors, 0, columns);
   });
   for (Index row = 0; row < rows; row += kSide) {
     for (Index j = 0; j < panel.width; j += kSide) {

@@ -1,4 +1,4 @@
-// One optimiser step on a run of packed parameters.
+// One optimiser step on a block of packed parameters.
 #pragma once
 
 #include <cmath>
@@ -21,12 +21,24 @@ struct OptimizerSettings {
   bool fit_intercept = true;
 };
 
-// A run of parameters, with its moments and its summed gradient in one or more shards.
+// A gradient summed over a batch, in one or more shards that are still to be added up.
 template <class T>
-struct ParameterRun {
+struct Gradient {
+  const T* data;
+  Index shards = 1, shard_stride = 0;
+
+  EIGENMLP_INLINE Vec<T> at(Index i) const {
+    Vec<T> g = load(data + i);
+    for (Index s = 1; s < shards; ++s) g += load(data + s * shard_stride + i);
+    return g;
+  }
+};
+
+// Parameters, their moments and their gradient.
+template <class T>
+struct UpdatedArrays {
   T *w, *m, *v;
-  const T* gradient;
-  Index shards, shard_stride;
+  Gradient<T> gradient;
 };
 
 template <class T>
@@ -42,23 +54,24 @@ class Update {
     }
   }
 
+  bool fits_intercepts() const { return settings_.fit_intercept; }
+
   // Updates values [begin, end) and returns the sum of their squares from before.
   // Intercepts are neither penalised nor decayed.
   template <bool Intercepts>
-  EIGENMLP_INLINE Vec<T> apply(const ParameterRun<T> run, Index begin, Index end) const {
+  EIGENMLP_INLINE Vec<T> apply(const UpdatedArrays<T> arrays, Index begin, Index end) const {
     const Vec<T> scale = splat(scale_), rate = splat(rate_), shrink = splat(shrink_);
     const Vec<T> alpha = splat(T(settings_.alpha));
     Vec<T> squares{};
     // f(i, g) updates the moments and returns the change in the parameter.
     const auto each = [&](auto f) __attribute__((always_inline)) {
       for (Index i = begin; i < end; i += kLanes<T>) {
-        Vec<T> w = load(run.w + i), g = load(run.gradient + i);
-        for (Index s = 1; s < run.shards; ++s) g += load(run.gradient + s * run.shard_stride + i);
+        const Vec<T> w = load(arrays.w + i), g = arrays.gradient.at(i);
         if constexpr (Intercepts) {
-          store(run.w + i, w + f(i, g * scale));
+          store(arrays.w + i, w + f(i, g * scale));
         } else {
           squares = multiply_add(w, w, squares);
-          store(run.w + i, multiply_add(w, shrink, f(i, multiply_add(alpha, w, g) * scale)));
+          store(arrays.w + i, multiply_add(w, shrink, f(i, multiply_add(alpha, w, g) * scale)));
         }
       }
       return squares;
@@ -69,10 +82,10 @@ class Update {
       const Vec<T> epsilon = splat(std::max(T(settings_.epsilon), std::numeric_limits<T>::min()));
       const Vec<T> descent = -rate;
       return each([&](Index i, Vec<T> g) {
-        const Vec<T> m = multiply_add(beta_1, load(run.m + i), rest_1 * g);
-        const Vec<T> v = multiply_add(beta_2, load(run.v + i), rest_2 * g * g);
-        store(run.m + i, m);
-        store(run.v + i, v);
+        const Vec<T> m = multiply_add(beta_1, load(arrays.m + i), rest_1 * g);
+        const Vec<T> v = multiply_add(beta_2, load(arrays.v + i), rest_2 * g * g);
+        store(arrays.m + i, m);
+        store(arrays.v + i, v);
         return descent * m / (square_root<T>(v) + epsilon);
       });
     }
@@ -80,13 +93,13 @@ class Update {
       const Vec<T> momentum = splat(T(settings_.momentum));
       const bool nesterov = settings_.nesterov;
       return each([&](Index i, Vec<T> g) {
-        const Vec<T> push = -rate * g, velocity = multiply_add(momentum, load(run.m + i), push);
-        store(run.m + i, velocity);
+        const Vec<T> push = -rate * g, velocity = multiply_add(momentum, load(arrays.m + i), push);
+        store(arrays.m + i, velocity);
         return nesterov ? multiply_add(momentum, velocity, push) : velocity;
       });
     }
     return each([&](Index i, Vec<T> g) {
-      store(run.m + i, g);
+      store(arrays.m + i, g);
       return Vec<T>{};
     });
   }

@@ -10,7 +10,7 @@
 #include <type_traits>
 
 #define EIGENMLP_INLINE inline __attribute__((always_inline))
-// Makes a function one piece, with all that it calls inlined but for others so marked. Its vectors
+// Makes a function one body, with all that it calls inlined but for others so marked. Its vectors
 // and its lambdas' captures then stay in registers, at -O2 too.
 #define EIGENMLP_FLATTEN __attribute__((flatten, noinline))
 #define EIGENMLP_UNROLL _Pragma("GCC unroll 16")
@@ -148,13 +148,18 @@ EIGENMLP_INLINE Vec<T> sum_each(const Vec<T>* vectors) {
   return square.packet[0] + square.packet[1];
 }
 
-// Transposes a square of kLanes × kLanes values, of which only the first `rows` rows are read;
-// the others count as zero.
+// Transposes a square of kLanes × kLanes values, of which only the first `rows` rows and
+// `columns` columns are read; the others count as zero.
 template <class T>
-EIGENMLP_INLINE void transpose(const T* from, Index from_stride, Index rows, T* to,
-                               Index to_stride) {
+EIGENMLP_INLINE void transpose(const T* from, Index from_stride, Index rows, T* to, Index to_stride,
+                               Index columns = kLanes<T>) {
   Eigen::internal::PacketBlock<Vec<T>, kLanes<T>> square;
-  if (rows >= kLanes<T>) {
+  if (columns < kLanes<T>) {
+    EIGENMLP_UNROLL
+    for (Index i = 0; i < kLanes<T>; ++i) {
+      square.packet[i] = i < rows ? load_first(from + i * from_stride, columns) : Vec<T>{};
+    }
+  } else if (rows >= kLanes<T>) {
     EIGENMLP_UNROLL
     for (Index i = 0; i < kLanes<T>; ++i) square.packet[i] = load(from + i * from_stride);
   } else {

@@ -1,10 +1,24 @@
 // The first layer's two products when its input is sparse.
 #pragma once
 
-#include "panels.hpp"
-#include "samples.hpp"
+#include <vector>
+
+#include "cuts.hpp"
 
 namespace eigenmlp {
+
+// A few rows of a sparse matrix: row i is entries [starts[i], starts[i + 1]).
+template <class T>
+struct SparseRows {
+  std::vector<Index> starts, columns;
+  std::vector<T> values;
+
+  void make_room(Index entries) {
+    if (Index(values.size()) >= entries) return;
+    values.resize(2 * entries);
+    columns.resize(2 * entries);
+  }
+};
 
 // Rows [row, end) of c = finish(start + x·b). Only `columns` values of b's rows may be read.
 template <class T>

@@ -24,8 +24,7 @@ class PackedState {
     for (const Layer<T>& layer : network.layers) {
       network.starts.push_back(network.starts.back() + layer.packed_size());
     }
-    // The odd gap keeps a weight and its moments out of one cache set.
-    stride_ = network.starts.back() + 5 * kLineValues<T>;
+    stride_ = network.starts.back() + tuning::kGapLines * kLineValues<T>;
     memory_ = Buffer<T>(stride_ * (1 + moment_count_ + keeps_best));
     network.packed = weights();
     read_own_weights();

@@ -9,22 +9,22 @@
 #include <system_error>
 #include <thread>
 
-#include "panels.hpp"
+#include "cuts.hpp"
 
 namespace eigenmlp {
 
 using Clock = std::chrono::steady_clock;
 
-// A cost, counted in vector multiply-adds. A core does some six thousand in a microsecond.
-using Work = double;
+// A sum on a cache line of its own, since its neighbours belong to other threads.
+template <class Sum>
+struct alignas(2 * kCacheLine) Apart {
+  Sum sum{};
+};
 
 class Team {
  public:
-  // Starting a thread takes tens of microseconds, and handing it a share up to one.
-  static constexpr Work kWorthAThread = 8e5, kWorthAShare = 1.5e4;
-
   // `total` is the cost of the whole call. The threads start when a job first needs them.
-  Team(int threads, Work total) : size_(fit(total / kWorthAThread, threads)) {}
+  Team(int threads, Work total) : size_(fit(total / tuning::kWorthAThread, threads)) {}
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
 
@@ -37,7 +37,7 @@ class Team {
   }
 
   int size() const { return size_; }
-  int shares(Work work) const { return size_ == 1 ? 1 : fit(work / kWorthAShare, size_); }
+  int shares(Work work) const { return size_ == 1 ? 1 : fit(work / tuning::kWorthAShare, size_); }
 
   // Calls job(share) for each share of the job, in parallel, and returns when all are done.
   // The number of shares varies from call to call, so it must not affect the result.
@@ -54,8 +54,6 @@ class Team {
   using Microseconds = std::chrono::microseconds;
   using Call = void (*)(const void*, Share);
   static constexpr std::size_t kLargestJob = 104;
-  static constexpr Microseconds kSpin{300}, kPatience{2'000}, kFirstPause{8'000};
-  static constexpr Work kSeveralSlices = 6e7;
   enum State { kIdle, kPosted, kTaken, kQuit };
 
   struct alignas(2 * kCacheLine) Helper {
@@ -112,9 +110,9 @@ class Team {
       return state == kPosted || state == kQuit;
     };
     while (helper.state != kQuit) {
-      if (!spin(kSpin, called)) {
+      if (!spin(tuning::kHelperSpin, called)) {
         std::unique_lock<std::mutex> lock(helper.mutex);
-        helper.idle_since = Clock::now() - kSpin;
+        helper.idle_since = Clock::now() - tuning::kHelperSpin;
         helper.asleep = true;
         helper.wake.wait(lock, called);
         helper.asleep = false;
@@ -137,8 +135,7 @@ class Team {
 
   void run(int count, Work work, const void* job, std::size_t job_size, Call call) {
     const Clock::time_point begun = Clock::now();
-    // A job that outlasts the scheduler's time slices loses nothing by being shared.
-    if (begun < alone_until_ && work < kSeveralSlices) return call(job, Share{});
+    if (begun < alone_until_ && work < tuning::kAlwaysShared) return call(job, Share{});
     start(count - 1);
     for (int i = 1; i < count; ++i) {
       Helper& helper = helpers_[i - 1];
@@ -170,7 +167,7 @@ class Team {
     const auto done = [&] { return helper.state.load(std::memory_order_acquire) == kIdle; };
     const bool absent = take(helper);
     Clock::time_point first_done;
-    if (absent || !spin(Microseconds(50), done)) {
+    if (absent || !spin(tuning::kCallerSpin, done)) {
       first_done = Clock::now();
       if (absent) perform(helper);
       while (!done()) std::this_thread::yield();
@@ -188,9 +185,10 @@ class Team {
     const Clock::duration forgiven = (begun - last_delay_) / 4;
     lost_ = std::max(lost_ - forgiven, Clock::duration{}) + delay;
     last_delay_ = now;
-    if (lost_ < kPatience) return;
-    const bool again = now - alone_until_ < kFirstPause + 4 * lost_;
-    pause_ = again ? std::min(4 * pause_, 64 * kFirstPause) : kFirstPause;
+    if (lost_ < tuning::kPatience) return;
+    const bool again = now - alone_until_ < tuning::kFirstPause + 4 * lost_;
+    pause_ = again ? std::min(tuning::kPauseGrowth * pause_, tuning::kLongestPause)
+                   : tuning::kFirstPause;
     alone_until_ = now + pause_;
     lost_ = {};
   }
@@ -200,7 +198,7 @@ class Team {
   std::unique_ptr<Helper[]> helpers_;
   Clock::time_point alone_until_{}, last_delay_{};
   Clock::duration lost_{};
-  Microseconds pause_ = kFirstPause;
+  Microseconds pause_ = tuning::kFirstPause;
 };
 
 }  // namespace eigenmlp

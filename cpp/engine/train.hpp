@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "divergence.hpp"
-#include "state.hpp"
 #include "step.hpp"
 #include "validation.hpp"
 
@@ -77,7 +76,7 @@ class Trainer {
   static Work work(const Network<T>& network, const TrainData<T>& data,
                    const TrainSettings& settings) {
     const Work steps = Work(settings.epochs) * Work(ceil_div(data.count, settings.batch));
-    return steps * Stepper<T>::work(network, data.samples.features, settings.batch);
+    return steps * Task<T>{network, data.samples, Purpose::kTrain}.work(settings.batch);
   }
 
   Trainer(Network<T> network, const TrainData<T>& data, const TrainSettings& settings,
@@ -123,9 +122,8 @@ class Trainer {
   Rows training_rows() const { return {data_.order, 0, data_.count}; }
 
   void run_epochs() {
-    Stepper<T> stepper(network_, data_.samples, settings_.optimizer,
-                       {state_.moment(0), state_.moment(1)}, settings_.batch, T(settings_.dropout),
-                       team_, watch_);
+    const Task<T> task{network_, data_.samples, Purpose::kTrain, T(settings_.dropout)};
+    Stepper<T> stepper(task, state_, settings_.optimizer, settings_.batch, team_, watch_);
     while (Index(outcome_.epochs.size()) < settings_.epochs && run_epoch(stepper)) {
     }
   }
@@ -172,7 +170,7 @@ class Trainer {
     ++outcome_.epochs_begun;
     Index first = 0, trained = 0;
     for (; first < data_.count && !watch_.stopped(); first += settings_.batch) {
-      const Rows rows = training_rows().part(first, std::min(first + settings_.batch, data_.count));
+      const Rows rows = training_rows().from(first, settings_.batch);
       const double epochs = double(outcome_.epochs.size()) + double(first) / double(data_.count);
       if (!stepper.step(rows, rate(epochs), progress_.steps + 1, dropout_seed)) continue;
       ++progress_.steps;
@@ -215,7 +213,7 @@ class Trainer {
   double excess(double recent_loss) const {
     const double penalty_rate = settings_.optimizer.alpha / 2 / double(settings_.batch);
     // Only rows that were trained on are known to be sound.
-    const Rows rows = training_rows().part(0, settings_.batch);
+    const Rows rows = training_rows().from(0, settings_.batch);
     return excess_loss(network_, data_.samples, rows, settings_.divergence, penalty_rate,
                        recent_loss);
   }

@@ -1,7 +1,8 @@
 // The loss and the score of a network on rows that it does not train on.
 #pragma once
 
-#include "predict.hpp"
+#include "loss_pass.hpp"
+#include "sweep.hpp"
 
 namespace eigenmlp {
 
@@ -15,21 +16,22 @@ class Validator {
  public:
   Validator(const Network<T>& network, const Samples<T>& samples, Rows rows, Team& team,
             Watch& watch)
-      : network_(network),
+      : task_{network, samples, Purpose::kPredict},
         head_(network.head),
         watch_(watch),
-        sweep_(network, samples, rows, Pass<T>::kScore, team, watch) {
+        sweep_(task_, rows, team, watch) {
     if (head_.loss != Loss::kLog) measure_spread(samples, rows);
   }
 
   Scores score() {
     const Index miss_count = head_.loss == Loss::kLog ? 1 : head_.outputs;
-    std::vector<LossSum> losses(sweep_.stripes());
-    std::vector<double> misses(sweep_.stripes() * miss_count);  // wrong rows, or squared errors
-    sweep_.run(network_.depth(), [&](Pass<T>& pass, Rows rows, Index stripe) {
-      losses[stripe] += pass.loss();
-      pass.for_each_group_in_order([&](Index row, Vec<T>* p) {
-        add_misses(p, pass.targets(row), pass.weights(row), &misses[stripe * miss_count]);
+    std::vector<LossSum> losses(sweep_.shards());
+    std::vector<double> misses(sweep_.shards() * miss_count);  // wrong rows, or squared errors
+    sweep_.run([&](LossPass<T>& pass, Rows rows, Index shard) {
+      losses[shard] += pass.run(rows);
+      if (watch_.stopped()) return;
+      pass.read_sums_in_order([&](Index row, Vec<T>* p) {
+        add_misses(p, pass.targets(row), pass.weights(row), &misses[shard * miss_count]);
       });
     });
     LossSum total;
@@ -39,7 +41,7 @@ class Validator {
     Scores scores{total.loss / total.weight / head_.loss_divisor(), 0};
     for (Index k = 0; k < miss_count; ++k) {
       double missed = 0;
-      for (Index s = 0; s < sweep_.stripes(); ++s) missed += misses[s * miss_count + k];
+      for (Index s = 0; s < sweep_.shards(); ++s) missed += misses[s * miss_count + k];
       const double worst = spread_.empty() ? total.weight : spread_[k];
       // A constant target scores 1 if it is hit exactly, and otherwise 0.
       scores.score += (worst != 0 ? 1 - missed / worst : missed == 0) / double(miss_count);
@@ -80,10 +82,10 @@ class Validator {
     misses[0] += sum_lanes<T>(wrong ? weight : zero);
   }
 
-  const Network<T>& network_;
+  const Task<T> task_;
   const Head<T>& head_;
   const Watch& watch_;
-  Sweep<T> sweep_;
+  Sweep<T, LossPass<T>> sweep_;
   std::vector<double> spread_;
 };
 

@@ -16,23 +16,22 @@ class Watch {
 
   // Reports work done, from any thread, and says whether to stop.
   bool stopped_after(Work work) {
-    if (std::this_thread::get_id() == caller_ && (unpolled_ += work) > kWorkBetweenLooks) look();
+    if (std::this_thread::get_id() == caller_ && (unpolled_ += work) > tuning::kWorkBetweenLooks)
+      look();
     return stopped();
   }
 
  private:
-  static constexpr Work kWorkBetweenLooks = 1e6;
-  static constexpr std::chrono::milliseconds kPeriod{25};
-
   EIGENMLP_FLATTEN void look() {
     unpolled_ = 0;
     const Clock::time_point now = Clock::now();
-    if (due_ == Clock::time_point{}) due_ = now + kPeriod;
+    if (due_ == Clock::time_point{}) due_ = now + tuning::kPollPeriod;
     if (now < due_ || stopped()) return;
     if (poll_()) stopped_ = true;
     // A poll can wait milliseconds for a busy Python thread; then it comes less often.
     const Clock::time_point after = Clock::now();
-    due_ = after + std::clamp<Clock::duration>(20 * (after - now), kPeriod, 4 * kPeriod);
+    due_ = after + std::clamp<Clock::duration>(tuning::kPeriodPerPollTime * (after - now),
+                                               tuning::kPollPeriod, tuning::kLongestPollPeriod);
   }
 
   const std::function<bool()> poll_;

@@ -1,11 +1,11 @@
-// How a layer's columns are cut into panels, shared among threads, and stored while training.
+// How a matrix is cut up: into panels of columns, blocks of rows, and a share for each thread.
 #pragma once
 
 #include "dense.hpp"
 
 namespace eigenmlp {
 
-// Part `index` of `count`: one thread's share of a job.
+// One thread's share of a job: number `index` of `count`.
 struct Share {
   int index = 0, count = 1;
 
@@ -24,18 +24,31 @@ template <class T, class F>
 EIGENMLP_INLINE void for_each_panel(Index columns, Index usual, F f) {
   const bool ragged = columns % kLanes<T> != 0;
   for (Index first = 0, left = vectors_for<T>(columns); left > 0;) {
-    const Index vectors = left <= kWidestPanel ? left : std::min(usual, left - ragged);
+    const Index vectors = left <= tuning::kWidestPanel ? left : std::min(usual, left - ragged);
     f(Panel{first * kLanes<T>, vectors, vectors * kLanes<T>});
     first += vectors;
     left -= vectors;
   }
 }
 
+// Calls f(first, count) for blocks of at most `most` terms of a sum, alike and of whole vectors.
+template <class T, class F>
+EIGENMLP_INLINE void for_each_block(Index total, Index most, F f) {
+  const Index size = total <= most ? total : padded<T>(ceil_div(total, ceil_div(total, most)));
+  for (Index first = 0; first < total; first += size) f(first, std::min(size, total - first));
+}
+
+// The height of as few blocks of at most `most` rows as will do, alike and of whole tiles.
+inline Index even_block_rows(Index total, Index most) {
+  if (total <= most) return total;
+  return std::min(most, round_up(ceil_div(total, ceil_div(total, most)), tuning::kWholeTiles));
+}
+
 // Calls f(panel, row, end) on one share of a rows × columns matrix. A share is a run of panels, so
 // a thread keeps to the same weights in every pass; a panel on a border is cut between rows.
 template <class T, class F>
-EIGENMLP_INLINE void for_each_piece(Index rows, Index columns, Share share, F f,
-                                    Index usual = kPanelVectors) {
+EIGENMLP_INLINE void for_each_in_share(Index rows, Index columns, Share share, F f,
+                                       Index usual = tuning::kPanelVectors) {
   const Index total = rows * padded<T>(columns), low = share.begin(total), high = share.end(total);
   for_each_panel<T>(columns, usual, [&](Panel panel) __attribute__((always_inline)) {
     const auto row_at = [&](Index border) {

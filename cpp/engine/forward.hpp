@@ -1,0 +1,103 @@
+// One layer going forward: a′ = f(a·W + b).
+#pragma once
+
+#include "activation.hpp"
+#include "narrow.hpp"
+#include "runner.hpp"
+#include "stage.hpp"
+#include "weights.hpp"
+
+namespace eigenmlp {
+
+// One thread's share of a layer. It knows the cuts, the weights and the activation, and leaves the
+// product itself to its caller.
+template <class T>
+struct Forward {
+  Weights<T> weights;
+  Units<T> units;
+  std::uint32_t dropout_key;
+  const Stage<T>& out;
+  Index rows;
+  Worker<T> worker;
+
+  // Calls compute(product, panel, row, end) for each block of each panel. `in` is the product's a.
+  template <class Compute>
+  EIGENMLP_INLINE void run(Matrix<T> in, Index block_depth, Index panel_vectors,
+                           Compute compute) const {
+    const Layer<T>& layer = weights.layer;
+    for_each_block<T>(layer.fan_in, block_depth, [&](Index first, Index depth) {
+      const bool last = first + depth == layer.fan_in;
+      const auto run_panel = [&](Panel panel, Index row, Index end) {
+        if (worker.stopped_after((end - row) * panel.vectors * depth)) return;
+        const Matrix<T> c{out.a.at(0, panel.column), out.a.stride};
+        const Matrix<const T> start = first == 0 ? Matrix<const T>{weights.intercepts(panel), 0}
+                                                 : Matrix<const T>{c.data, c.stride};
+        Product<T> product{in.at(0, first), in.stride, 1,    weights.rows(panel, first),
+                           start,           c,         depth};
+        product.slope = units.slope;
+        if (last) product.finish = units.forward_finish();
+        compute(product, panel, row, end);
+        if (last && !units.fused()) finish_apart(panel, row, end);
+      };
+      for_each_in_share<T>(rows, layer.fan_out, worker.share, run_panel, panel_vectors);
+    });
+  }
+
+  // Points a product at a padded copy of its unpacked weights, which lie side by side there.
+  EIGENMLP_INLINE void copy_weights(Product<T>& product, Panel panel) const {
+    T* copy = worker.scratch;
+    const Index columns = weights.readable(panel);
+    if (product.start.stride == 0) {  // the intercepts
+      copy_to_panel(product.start, 1, columns, panel, copy);
+      product.start.data = copy;
+    }
+    copy_to_panel(product.b, product.depth, columns, panel, copy + panel.width);
+    product.b = {copy + panel.width, panel.width};
+  }
+
+ private:
+  void finish_apart(Panel panel, Index row, Index end) const {
+    activate(units.activation, units.slope, out.a, out.derivatives, panel, row, end);
+    if (units.dropout > 0)
+      drop(units.dropout, dropout_key, out.a, out.derivatives, panel, row, end);
+  }
+};
+
+template <class T>
+EIGENMLP_FLATTEN void forward_by_tiles(const Forward<T>& job, Matrix<T> in) {
+  job.run(in, tuning::kBlockDepth, tuning::kPanelVectors,
+          [&](Product<T>& product, Panel panel, Index row, Index end) {
+            if (!job.weights.packed) job.copy_weights(product, panel);
+            multiply(product, panel.vectors, row, end);
+          });
+}
+
+// A few rows read unpacked weights where they lie, but for a last panel that needs padding.
+template <class T>
+EIGENMLP_FLATTEN void forward_in_place(const Forward<T>& job, Matrix<T> in) {
+  const Layer<T>& layer = job.weights.layer;
+  const bool large = layer.fan_in * layer.fan_out * Index(sizeof(T)) > tuning::kLargeLayerBytes;
+  job.run(in, large ? tuning::kInPlaceBlockDepth : tuning::kBlockDepth,
+          tuning::widest_panel(job.rows),
+          [&](Product<T>& product, Panel panel, Index row, Index end) {
+            if (job.weights.readable(panel) < panel.width) job.copy_weights(product, panel);
+            multiply(product, panel.vectors, row, end);
+          });
+}
+
+template <class T>
+EIGENMLP_FLATTEN void forward_by_dots(const Forward<T>& job, Matrix<T> in) {
+  job.run(in, tuning::kBlockDepth, tuning::kPanelVectors,
+          [&](const Product<T>& product, Panel, Index row, Index end) {
+            multiply_by_dots(product, job.weights.layer.fan_out, row, end, job.worker.scratch);
+          });
+}
+
+template <class T>
+void forward_dense(const Forward<T>& job, Matrix<T> in) {
+  if (suits_dot_products(job.weights.layer)) return forward_by_dots(job, in);
+  if (!job.weights.packed && job.rows < tuning::kRowsWorthACopy) return forward_in_place(job, in);
+  forward_by_tiles(job, in);
+}
+
+}  // namespace eigenmlp

@@ -1,0 +1,34 @@
+// The first layer, which alone meets the caller's data. input_kinds.hpp lists its kinds.
+#pragma once
+
+#include "backward.hpp"
+#include "forward.hpp"
+#include "samples.hpp"
+
+namespace eigenmlp {
+
+// What plans need to know of a kind, before any row is read.
+struct InputTraits {
+  Index values_per_row;    // once gathered, on average
+  Work product_work;       // of one row, for each vector of the layer's outputs
+  bool fills_a_matrix;     // it gathers into stage 0 of the workspace
+  bool reads_all_weights;  // for every row. If not, a block of its gradient is a whole panel
+};
+
+// A kind also has `static InputTraits traits(features)`, and is built from the features and the
+// matrix of stage 0.
+template <class T>
+class InputLayer {
+ public:
+  virtual ~InputLayer() = default;
+
+  // Reads, checks and standardises the rows that the next two work on. `layer_work` is what
+  // decides how many threads share those.
+  virtual void gather(Rows rows, Runner& runner, Work layer_work) = 0;
+  virtual void forward(const Forward<T>& job) const = 0;
+  // `delta` is that of the layer's sums, which are `fan_out` wide.
+  virtual void gradient(const GradientBlock<T>& block, Matrix<T> delta, Index fan_out,
+                        T* scratch) const = 0;
+};
+
+}  // namespace eigenmlp

@@ -1,0 +1,96 @@
+// A first layer on compressed sparse rows, which touches only the rows of W that they name.
+#pragma once
+
+#include "input.hpp"
+#include "sparse.hpp"
+
+namespace eigenmlp {
+
+template <class T>
+class SparseInput final : public InputLayer<T> {
+ public:
+  static InputTraits traits(const Features<T>& x) {
+    const double values = double(x.entries) / double(x.rows) + 1 + double(x.centred.size());
+    return {Index(values), values * tuning::kSparseProductWork, false, false};
+  }
+
+  SparseInput(const Features<T>& x, Matrix<T>) : x_(x) {}
+
+  void gather(Rows wanted, Runner&, Work) override {
+    rows_.starts.assign(1, 0);
+    for (Index i = 0; i < wanted.count; ++i) {
+      const Index end = read_row(wanted[i], rows_.starts.back() + Index(x_.centred.size()));
+      rows_.starts.push_back(x_.scaling ? standardise(end) : end);
+    }
+  }
+
+  EIGENMLP_FLATTEN void forward(const Forward<T>& job) const override {
+    job.run({}, x_.columns, tuning::kPanelVectors,
+            [&](const Product<T>& product, Panel panel, Index row, Index end) {
+              multiply_sparse(rows_, product, panel, job.weights.readable(panel), row, end);
+            });
+  }
+
+  void gradient(const GradientBlock<T>& block, Matrix<T> delta, Index, T*) const override {
+    const Panel panel = block.panel;
+    if (!block.add) std::fill_n(block.to, block.end * panel.width, T(0));
+    add_sparse_gradient<T>(rows_, {delta.at(0, panel.column), delta.stride}, panel, block.to);
+  }
+
+ private:
+  // Copies and checks a row's stored entries, from place `at` on. Returns where they end.
+  Index read_row(Index row, Index at) {
+    const Features<T>& x = x_;
+    Index span[2];
+    x.read_index(x.row_starts + row * x.index_size, x.index_size, 2, span);
+    if (span[0] < 0 || span[1] < span[0] || span[1] > x.entries) throw_malformed();
+    const Index count = span[1] - span[0];
+    rows_.make_room(at + count);
+    Index* numbers = rows_.columns.data() + at;
+    x.read_index(x.column_numbers + span[0] * x.index_size, x.index_size, count, numbers);
+    x.read(x.values + span[0] * x.value_stride, x.value_stride, count, rows_.values.data() + at);
+    int outside = 0;
+    for (Index k = 0; k < count; ++k) outside |= std::size_t(numbers[k]) >= std::size_t(x.columns);
+    if (outside) throw_malformed();
+    x.check(rows_.values.data() + at, count, row);
+    return at + count;
+  }
+
+  // The row being gathered has room for the centred columns, and then its stored entries up to
+  // `end`. Returns where it ends once those of centred columns have been added in.
+  Index standardise(Index end) {
+    const Scaling<T> scaling = x_.scaling;
+    const std::vector<Index>& centred = x_.centred;
+    const Index first = rows_.starts.back(), count = Index(centred.size());
+    Index* numbers = rows_.columns.data();
+    T* values = rows_.values.data();
+    for (Index k = 0; k < count; ++k) {
+      numbers[first + k] = centred[k];
+      values[first + k] = -scaling.mean[centred[k]];
+    }
+    Index kept = first + count;
+    for (Index k = kept, place = 0; k < end; ++k) {
+      if (scaling.mean[numbers[k]] == 0 || count == 0) {
+        numbers[kept] = numbers[k];
+        values[kept++] = values[k];
+        continue;
+      }
+      // Entries mostly come in order, so the next place is tried first.
+      if (place == count || centred[place] != numbers[k]) {
+        place = std::lower_bound(centred.begin(), centred.end() - 1, numbers[k]) - centred.begin();
+      }
+      values[first + place++] += values[k];
+    }
+    for (Index k = first; k < kept; ++k) values[k] /= scaling.scale[numbers[k]];
+    return kept;
+  }
+
+  [[noreturn]] static void throw_malformed() {
+    throw std::invalid_argument("X is a malformed sparse matrix: an index points outside it");
+  }
+
+  const Features<T>& x_;
+  SparseRows<T> rows_;
+};
+
+}  // namespace eigenmlp
