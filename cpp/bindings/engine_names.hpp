@@ -64,11 +64,12 @@ constexpr Named<Stop> kStops[] = {
 
 template <class Enum, std::size_t N>
 Enum named(const Named<Enum> (&table)[N], py::handle name) {
-  py::detail::make_caster<std::string_view> text;
-  if (PyUnicode_Check(name.ptr()) && text.load(name, false)) {
-    for (const Named<Enum>& entry : table) {
-      if (entry.name == py::detail::cast_op<std::string_view>(text)) return entry.value;
-    }
+  require(PyUnicode_Check(name.ptr()), "expected a name");
+  Py_ssize_t size = 0;
+  const char* text = PyUnicode_AsUTF8AndSize(name.ptr(), &size);
+  if (!text) PyErr_Clear();  // it has no UTF-8 form, so it is none of these
+  for (const Named<Enum>& entry : table) {
+    if (text && entry.name == std::string_view(text, size)) return entry.value;
   }
   throw py::type_error("unknown name " + std::string(py::repr(name)));
 }

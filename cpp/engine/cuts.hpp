@@ -79,4 +79,27 @@ EIGENMLP_FLATTEN void copy_to_panel(Matrix<const T> from, Index rows, Index colu
   });
 }
 
+// The reverse, which writes nothing past the `columns` values of a row.
+template <class T>
+EIGENMLP_FLATTEN void copy_from_panel(const T* from, Index rows, Index columns, Panel panel,
+                                      Matrix<T> to) {
+  if (columns < kLanes<T>) {
+    for (Index j = 0; j < columns; ++j) {
+      for (Index row = 0; row < rows; ++row) *to.at(row, j) = from[row * kLanes<T> + j];
+    }
+    return;
+  }
+  const Index tail = std::min(columns, panel.width) - kLanes<T>;  // may overlap the vector before
+  with_constant_width(panel.vectors, [&](auto vectors) {
+    constexpr Index kLast = (vectors - 1) * kLanes<T>;
+    for (Index row = 0; row < rows; ++row, from += vectors * kLanes<T>) {
+      EIGENMLP_UNROLL
+      for (Index j = 0; j < kLast; j += kLanes<T>) {
+        store(to.at(row, j), load(from + j));
+      }
+      store(to.at(row, tail), load(from + tail));
+    }
+  });
+}
+
 }  // namespace eigenmlp

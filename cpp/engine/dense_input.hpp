@@ -68,6 +68,7 @@ class DenseInput final : public InputLayer<T> {
     return !any_lane(~usable);
   }
 
+  // Inlined by force: GCC drops calls to a function that only prefetches.
   EIGENMLP_INLINE void prefetch(Index row) const {
     const char* from = x_.values + row * x_.row_stride;
     const Index bytes = std::min(x_.columns * x_.value_stride, tuning::kLinesAhead * kCacheLine);

@@ -37,11 +37,10 @@ struct Layer {
   void unpack(const T* packed, LayerArrays<T> to, Team& team) const {
     for_each_block(team, [packed, to, this](Panel panel, Index row, Index end) {
       const T* from = packed + panel_start(panel.column);
-      const Index columns = std::min(panel.width, fan_out - panel.column), stride = fan_out;
-      if (row == 0) copy_values(from, columns, to.intercept + panel.column);
-      for (; row < end; ++row) {
-        copy_values(from + (1 + row) * panel.width, columns, to.coef + row * stride + panel.column);
-      }
+      const Index columns = fan_out - panel.column;
+      if (row == 0) copy_from_panel<T>(from, 1, columns, panel, {to.intercept + panel.column, 0});
+      copy_from_panel<T>(from + (1 + row) * panel.width, end - row, columns, panel,
+                         {to.coef + row * fan_out + panel.column, fan_out});
     });
   }
 

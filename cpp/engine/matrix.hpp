@@ -27,21 +27,6 @@ constexpr Index padded(Index columns) {
 template <class T>
 constexpr Index kLineValues = kCacheLine / sizeof(T);
 
-// Copies a few values, and touches no memory past them on either side.
-template <class T>
-EIGENMLP_INLINE void copy_values(const T* from, Index count, T* to) {
-  if (count < kLanes<T>) {
-    for (Index j = 0; j < kLanes<T> - 1; ++j) {
-      if (j < count) to[j] = from[j];
-    }
-    return;
-  }
-  for (Index j = 0; j < count; j += kLanes<T>) {
-    const Index at = std::min(j, count - kLanes<T>);  // the last vector may overlap
-    store(to + at, load(from + at));
-  }
-}
-
 // Values that start on a cache line. Not initialised.
 template <class T>
 class Buffer {

@@ -1,6 +1,8 @@
 // One block of rows on its way through the network and back.
 #pragma once
 
+#include <optional>
+
 #include "workspace.hpp"
 
 namespace eigenmlp {
@@ -114,11 +116,11 @@ template <class T, class P>
 class Passes {
  public:
   Passes(const Task<T>& task, Index count, Index capacity, Team* team, Watch& watch)
-      : task_(task), capacity_(capacity), team_(team), watch_(watch), passes_(count) {}
+      : task_(task), capacity_(capacity), team_(team), watch_(watch), others_(count - 1) {}
 
   P& of(Share share) {
-    std::unique_ptr<P>& pass = passes_[share.index];
-    if (!pass) pass = std::make_unique<P>(task_, capacity_, team_, watch_);
+    std::optional<P>& pass = share.index == 0 ? first_ : others_[share.index - 1];
+    if (!pass) pass.emplace(task_, capacity_, team_, watch_);
     return *pass;
   }
 
@@ -127,7 +129,8 @@ class Passes {
   Index capacity_;
   Team* team_;
   Watch& watch_;
-  std::vector<std::unique_ptr<P>> passes_;
+  std::vector<std::optional<P>> others_;
+  std::optional<P> first_;  // apart, to spare a small call an allocation
 };
 
 }  // namespace eigenmlp

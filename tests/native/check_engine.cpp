@@ -4,6 +4,7 @@
 #include <random>
 
 #include "bindings/cpu.hpp"
+#include "engine/gradient.hpp"
 #include "reference.hpp"
 
 namespace eigenmlp {
@@ -19,12 +20,17 @@ struct Case {
   double dropout = 0;
   bool sparse = false;
   bool threaded = false;  // large enough for the engine to start its threads
+  bool scaled = false;
+
+  bool scales_targets() const { return scaled && link == Link::kIdentity; }
+  bool binary() const { return link == Link::kLogistic && sizes.back() == 1; }
 };
 
 constexpr auto kRelu = Activation::kRelu, kTanh = Activation::kTanh, kGelu = Activation::kGelu;
 constexpr auto kSoftmax = Link::kSoftmax, kLogistic = Link::kLogistic, kSquared = Link::kIdentity;
 constexpr auto kAdam = Solver::kAdam, kSgd = Solver::kSgd;
 constexpr Index kEpochs = 2;
+constexpr Index kJacobianRows = 5;  // that the slow reference works out
 
 const Case kCases[] = {
     {"one unit", {1, 1, 1}, kTanh, kSquared, kSgd, 9, 1},
@@ -41,6 +47,9 @@ const Case kCases[] = {
     {"wide", {263, 301, 271, 7}, kGelu, kSoftmax, kAdam, 53, 19, 0, false, true},
     {"long batches", {29, 67, 35, 3}, kTanh, kSquared, kSgd, 1501, 601, 0.25, false, true},
     {"wide and sparse", {517, 275, 11}, kTanh, kLogistic, kSgd, 211, 89, 0, true, true},
+    {"scaled", {21, 35, 4}, kTanh, kSquared, kAdam, 77, 20, 0, false, false, true},
+    {"scaled, binary", {5, 18, 1}, kRelu, kLogistic, kSgd, 50, 16, 0, false, false, true},
+    {"scaled and sparse", {531, 70, 2}, kGelu, kSquared, kSgd, 401, 150, 0, true, true, true},
 };
 
 int passed = 0, failed = 0;
@@ -65,6 +74,8 @@ double distance(const std::vector<T>& got, const Values& wanted) {
 // Random data and starting weights, all exact in float.
 struct Problem {
   Values X, Y, parameters;
+  Values x_mean, x_scale, y_mean, y_scale;  // 0 and 1 where a case is not scaled
+  Values standard_X;
   std::vector<std::int32_t> labels;
 
   explicit Problem(const Case& c) {
@@ -87,6 +98,18 @@ struct Problem {
       for (Index i = 0; i < (c.sizes[l] + 1) * c.sizes[l + 1]; ++i) {
         parameters.push_back(uniform(bound));
       }
+    }
+    for (Index j = 0; j < c.sizes[0]; ++j) {
+      // Sparse data has a few centred columns, with long gaps between them.
+      x_mean.push_back(c.scaled && (!c.sparse || j % 263 < 4) ? uniform(1) : 0);
+      x_scale.push_back(c.scaled ? 2 + uniform(1) : 1);
+    }
+    for (Index k = 0; k < c.sizes.back(); ++k) {
+      y_mean.push_back(c.scales_targets() ? uniform(1) : 0);
+      y_scale.push_back(c.scales_targets() ? 1 + uniform(0.5) : 1);
+    }
+    for (std::size_t i = 0; i < X.size(); ++i) {
+      standard_X.push_back((X[i] - x_mean[i % c.sizes[0]]) / x_scale[i % c.sizes[0]]);
     }
   }
 };
@@ -119,24 +142,25 @@ template <class T>
 class Fit {
  public:
   std::vector<T> parameters;
+  std::vector<T> first_gradient;  // at the starting weights
   Values losses;
   int team_size;
 
   Fit(const Case& c, const Problem& problem, int threads)
-      : parameters(problem.parameters.begin(), problem.parameters.end()),
+      : parameters(problem.parameters.size()),
         case_(c),
         threads_(threads),
-        targets_(problem.Y.begin(), problem.Y.end()) {
-    for (std::size_t i = 0; i < problem.X.size(); ++i) {
-      if (!c.sparse || problem.X[i] != 0) {
-        values_.push_back(T(problem.X[i]));
-        columns_.push_back(std::int32_t(i % c.sizes[0]));
-      }
-      if ((i + 1) % c.sizes[0] == 0) starts_.push_back(std::int32_t(values_.size()));
-    }
-    network_.layers = layers_over(parameters);
+        targets_(rounded(problem.Y)),
+        x_mean_(rounded(problem.x_mean)),
+        x_scale_(rounded(problem.x_scale)),
+        y_mean_(rounded(problem.y_mean)),
+        y_scale_(rounded(problem.y_scale)) {
+    store_features(problem.X);
+    const std::vector<T> start = rounded(problem.parameters);
+    read_from(start);
     network_.activation = c.activation;
     network_.head = {c.link, c.sizes.back(), 0, c.link == kSquared ? Loss::kSquared : Loss::kLog};
+    if (c.scales_targets()) network_.target_scaling = {y_mean_.data(), y_scale_.data()};
 
     Shuffler shuffler(c.rows);
     TrainData<T> data{{features(c.rows)}, shuffler.order.data(), c.rows, shuffler.stream};
@@ -144,35 +168,80 @@ class Fit {
     if (c.link != kSoftmax) data.samples.targets = targets_.data();
     data.validation = data.samples;
     data.validation_rows = {nullptr, 0, c.rows};
-    std::vector<std::vector<T>> memory(moment_count(c.solver), parameters);
-    std::vector<std::vector<Layer<T>>> moments;
-    for (std::vector<T>& flat : memory) moments.push_back(layers_over(flat));
+    take_gradient(data.samples);
+
+    std::vector<T> first_moment(start.size()), second_moment(start.size());
+    const StateArrays<T> result{arrays_in(parameters.data()),
+                                {first_moment.data(), second_moment.data()}};
     const TrainSettings settings = settings_for(c);
-    const Hooks hooks{[](Index) { return false; }};
+    const Hooks<T> hooks{[](Index) { return false; }};
     Progress progress;
     team_size = Team(threads, Trainer<T>::work(network_, data, settings)).size();
-    Trainer<T> trainer(network_, moments, data, settings, progress, hooks, threads);
-    for (const Epoch& epoch : trainer.run().epochs) losses.push_back(epoch.objective.data);
+    Trainer<T> trainer(network_, data, settings, progress, hooks, threads);
+    for (const Epoch& epoch : trainer.run(result).epochs) losses.push_back(epoch.objective.data);
+    read_from(parameters);
   }
 
   // For the first `rows` rows.
-  std::vector<T> outputs(Index rows) const {
-    std::vector<T> out(rows * case_.sizes.back());
+  std::vector<T> answer(Answer kind, Index rows) const {
+    const Samples<T> samples{features(rows)};
+    const Predictor<T> predictor(network_, samples, kind, 0);
+    std::vector<T> out(rows * predictor.columns() *
+                       (kind == Answer::kJacobian ? case_.sizes[0] : 1));
     Watch watch([] { return false; });
-    predict(network_, features(rows), Answer::kOutputs, 0, out.data(), threads_, watch);
+    predictor.run(out.data(), threads_, watch);
     return out;
   }
 
  private:
-  std::vector<Layer<T>> layers_over(std::vector<T>& flat) const {
-    std::vector<Layer<T>> layers;
-    T* next = flat.data();
+  static std::vector<T> rounded(const Values& values) { return {values.begin(), values.end()}; }
+
+  // In the reference's order: each layer's weights, then its intercepts.
+  template <class Value>
+  std::vector<LayerArrays<Value>> arrays_in(Value* next) const {
+    std::vector<LayerArrays<Value>> arrays;
     for (std::size_t l = 0; l + 1 < case_.sizes.size(); ++l) {
       const Index in = case_.sizes[l], out = case_.sizes[l + 1];
-      layers.push_back({in, out, next, next + in * out});
+      arrays.push_back({next, next + in * out});
       next += (in + 1) * out;
     }
-    return layers;
+    return arrays;
+  }
+
+  void read_from(const std::vector<T>& values) {
+    network_.layers.clear();
+    for (const LayerArrays<const T>& arrays : arrays_in(values.data())) {
+      const Index l = network_.depth();
+      network_.layers.push_back({case_.sizes[l], case_.sizes[l + 1], arrays});
+    }
+  }
+
+  void take_gradient(const Samples<T>& samples) {
+    std::vector<T> flat(parameters.size());
+    Watch watch([] { return false; });
+    gradient(network_, samples, {nullptr, 0, case_.rows}, 0, flat.data(), threads_, watch);
+    const auto arrays = split_flat(network_.layers, flat.data());
+    for (Index l = 0; l < network_.depth(); ++l) {
+      const Layer<T>& layer = network_.layers[l];
+      std::copy_n(arrays[l].coef, layer.fan_in * layer.fan_out, back_inserter(first_gradient));
+      std::copy_n(arrays[l].intercept, layer.fan_out, back_inserter(first_gradient));
+    }
+  }
+
+  // Scaled sparse rows store each value as two halves, the second ones in reverse order.
+  void store_features(const Values& X) {
+    const Index columns = case_.sizes[0];
+    const bool halves = case_.sparse && case_.scaled;
+    for (Index row = 0; row < case_.rows; ++row) {
+      const auto keep = [&](Index j) {
+        if (case_.sparse && X[row * columns + j] == 0) return;
+        values_.push_back(T(X[row * columns + j] / (1 + halves)));
+        columns_.push_back(std::int32_t(j));
+      };
+      for (Index j = 0; j < columns; ++j) keep(j);
+      for (Index j = columns - 1; halves && j >= 0; --j) keep(j);
+      starts_.push_back(std::int32_t(values_.size()));
+    }
   }
 
   Features<T> features(Index rows) const {
@@ -189,33 +258,53 @@ class Fit {
       x.row_stride = x.columns * x.value_stride;
       x.native = true;
     }
+    if (case_.scaled) x.scale_by({x_mean_.data(), x_scale_.data()});
     return x;
   }
 
   const Case& case_;
   int threads_;
-  std::vector<T> targets_, values_;
+  std::vector<T> targets_, x_mean_, x_scale_, y_mean_, y_scale_, values_;
   std::vector<std::int32_t> starts_{0}, columns_;
   Network<T> network_;
 };
 
 struct Expected {
-  Values parameters, losses, outputs;
+  Values first_gradient, parameters, losses, outputs, probabilities, jacobian;
 };
+
+// Appends one row's predictions and derivatives, in raw units.
+void expect_row(const Case& c, const Problem& problem, Reference& reference, Index row,
+                Expected& expected) {
+  const Index features = c.sizes[0];
+  const double* x = &problem.standard_X[row * features];
+  const Values p = reference.predict(x);
+  if (c.binary()) expected.probabilities.push_back(1 - p[0]);
+  for (std::size_t k = 0; k < p.size(); ++k) {
+    expected.outputs.push_back(p[k] * problem.y_scale[k] + problem.y_mean[k]);
+    expected.probabilities.push_back(p[k]);
+  }
+  if (row >= kJacobianRows) return;
+  Values d = reference.jacobian(x);
+  for (std::size_t i = 0; i < d.size(); ++i) {
+    d[i] *= problem.y_scale[i / features] / problem.x_scale[i % features];
+    if (c.binary()) expected.jacobian.push_back(-d[i]);
+  }
+  expected.jacobian.insert(expected.jacobian.end(), d.begin(), d.end());
+}
 
 Expected solve(const Case& c, const Problem& problem) {
   Reference reference{c.sizes, c.activation, c.link, problem.parameters};
   Shuffler shuffler(c.rows);
   Expected expected;
+  expected.first_gradient = reference.gradient(problem.standard_X, problem.Y, c.rows);
   for (Index epoch = 0; epoch < kEpochs; ++epoch) {
     const std::uint32_t seed =
         shuffler.stream.start_epoch(shuffler.order.data(), c.rows, true, c.dropout > 0);
     expected.losses.push_back(
-        reference.train(problem.X, problem.Y, shuffler.order, settings_for(c), seed));
+        reference.train(problem.standard_X, problem.Y, shuffler.order, settings_for(c), seed));
   }
-  for (Index row = 0; row < c.rows; ++row) {
-    for (double p : reference.predict(&problem.X[row * c.sizes[0]])) expected.outputs.push_back(p);
-  }
+  for (Index row = 0; row < c.rows; ++row) expect_row(c, problem, reference, row, expected);
   expected.parameters = reference.parameters;
   if (c.dropout > 0) {
     expect(std::abs(reference.units_dropped / reference.units_seen - c.dropout) < 0.01,
@@ -232,16 +321,31 @@ void check(const Case& c, const Problem& problem, const Expected& expected, doub
   expect(distance(fit.parameters, expected.parameters) < 100 * tolerance * moved, name + "weights");
   expect(fit.losses.size() == kEpochs && distance(fit.losses, expected.losses) < 10 * tolerance,
          name + "losses");
+  expect(distance(fit.first_gradient, expected.first_gradient) < 10 * tolerance, name + "gradient");
   // Each of these row counts takes another path or tile shape.
   for (Index rows : {Index{1}, Index{2}, Index{3}, Index{7}, c.rows}) {
-    expect(distance(fit.outputs(rows), expected.outputs) < 10 * tolerance,
+    expect(distance(fit.answer(Answer::kOutputs, rows), expected.outputs) < 10 * tolerance,
            name + "predictions for " + std::to_string(rows) + " rows");
+  }
+  for (Index rows : {Index{1}, Index{3}, kJacobianRows}) {
+    expect(distance(fit.answer(Answer::kJacobian, rows), expected.jacobian) < 10 * tolerance,
+           name + "the Jacobian of " + std::to_string(rows) + " rows");
+  }
+  if (c.link != kSquared) {
+    std::vector<T> p = fit.answer(Answer::kLogProbabilities, c.rows);
+    for (T& value : p) value = std::exp(value);
+    expect(distance(p, expected.probabilities) < 10 * tolerance, name + "log probabilities");
   }
   if (!c.threaded) return;
   for (int threads : {2, 3}) {
     const Fit<T> shared(c, problem, threads);
+    const auto alike = [&](Answer kind, Index rows) {
+      return shared.answer(kind, rows) == fit.answer(kind, rows);
+    };
     expect(shared.team_size > 1 && shared.parameters == fit.parameters &&
-               shared.losses == fit.losses && shared.outputs(c.rows) == fit.outputs(c.rows),
+               shared.losses == fit.losses && shared.first_gradient == fit.first_gradient &&
+               alike(Answer::kOutputs, c.rows) && alike(Answer::kJacobian, 3) &&
+               alike(Answer::kJacobian, std::min<Index>(c.rows, 250)),
            name + "the same bits on " + std::to_string(threads) + " threads");
   }
 }

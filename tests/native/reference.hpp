@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "engine/predict.hpp"
 #include "engine/train.hpp"
 
 namespace eigenmlp {
@@ -30,6 +31,46 @@ struct Reference {
 
   Values predict(const double* x) {
     return forward(x, [](Index, Index) { return 1.0; }).back().a;
+  }
+
+  // The predictions' derivatives, outputs × features. Unlike the engine, this carries each
+  // feature's derivatives forward.
+  Values jacobian(const double* x) const {
+    const auto stages = forward(x, [](Index, Index) { return 1.0; });
+    const Values& p = stages.back().a;
+    Values result(p.size() * sizes[0]);
+    for (Index feature = 0; feature < sizes[0]; ++feature) {
+      Values da(sizes[0]);
+      da[feature] = 1;
+      for (Index l = 0; l < depth(); ++l) {
+        const Index out = sizes[l + 1];
+        const double* w = &parameters[start(l)];
+        Values dz(out);
+        for (Index i = 0; i < sizes[l]; ++i) {
+          for (Index j = 0; da[i] != 0 && j < out; ++j) dz[j] += da[i] * w[i * out + j];
+        }
+        for (Index j = 0; j < out && l + 1 < depth(); ++j) dz[j] *= stages[l + 1].derivative[j];
+        da = dz;
+      }
+      const double mean = std::inner_product(p.begin(), p.end(), da.begin(), 0.0);
+      for (std::size_t k = 0; k < p.size(); ++k) {
+        result[k * sizes[0] + feature] = link == Link::kSoftmax    ? p[k] * (da[k] - mean)
+                                         : link == Link::kLogistic ? p[k] * (1 - p[k]) * da[k]
+                                                                   : da[k];
+      }
+    }
+    return result;
+  }
+
+  // The gradient of the mean data loss, laid out like the parameters.
+  Values gradient(const Values& X, const Values& Y, Index rows) const {
+    Values sum(parameters.size());
+    for (Index row = 0; row < rows; ++row) {
+      const auto stages = forward(&X[row * sizes[0]], [](Index, Index) { return 1.0; });
+      backward(stages, &Y[row * sizes.back()], sum);
+    }
+    for (double& value : sum) value /= double(rows);
+    return sum;
   }
 
   // One epoch over `order`. Returns the mean data loss.
