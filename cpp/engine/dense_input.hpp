@@ -41,8 +41,9 @@ class DenseInput final : public InputLayer<T> {
     const Features<T>& x = x_;
     const Scaling<T> scaling = x.scaling;
     const Index last = padded<T>(x.columns) - kLanes<T>, tail = x.columns - last;
-    const bool distant =
-        wanted.order && x.rows * x.columns * x.value_stride > tuning::kCachedFeatureBytes;
+    // Shuffled rows are asked for ahead of time, if their values lie side by side.
+    const bool distant = wanted.order && x.value_stride <= Index(sizeof(double)) &&
+                         x.rows * x.columns * x.value_stride > tuning::kCachedFeatureBytes;
     const Index ahead = distant ? tuning::rows_ahead(x.columns) : 0;
     const Vec<T> bound = splat(x.limit);
     auto usable = bound == bound;

@@ -129,7 +129,7 @@ constexpr Work kWorthReleasingTheGil = 1e5;
 constexpr std::size_t kHugePageBytes = 2 << 20;
 // L1: an odd number of cache lines between a weight and its moments keeps them out of one set.
 constexpr Index kGapLines = 5;
-// L2: shuffled rows are asked for ahead of time, unless all of X fits in half of it.
+// L2: half of it. Shuffled rows of a larger X are asked for ahead of time.
 constexpr Index kCachedFeatureBytes = 256 << 10;
 // measured: how many rows ahead, and how many lines of each.
 constexpr Index rows_ahead(Index columns) { return std::clamp<Index>(1024 / columns, 1, 16); }
