@@ -1,4 +1,4 @@
-# Style for all code, and types for the package.
+# Style for all code; types and layers for the package.
 source .ci/common.sh
 
 new_environment lint
@@ -13,4 +13,5 @@ ruff check . || status=1
 ruff format --check . || status=1
 git ls-files -z '*.c' '*.cpp' '*.h' '*.hpp' | xargs -0 clang-format --dry-run --Werror || status=1
 mypy || status=1
+PYTHONPATH=python lint-imports --no-cache || status=1
 exit $status

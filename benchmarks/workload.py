@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from eigenmlp.engine.interface import Array
-from eigenmlp.engine.model import initial_weights
+from eigenmlp.engine.network import initial_weights
 from eigenmlp.engine.stream import stream_of
 
 Weights = list[tuple[Array, Array]]  # each layer's (fan_in, fan_out) matrix and its biases

@@ -5,7 +5,11 @@ from itertools import pairwise
 import numpy as np
 
 import eigenmlp as em
-from eigenmlp.engine.model import Network
+from eigenmlp.engine.dispatch import compiled
+from eigenmlp.engine.interface import EngineHooks, Start
+from eigenmlp.engine.network import Network
+from eigenmlp.engine.stream import stream_of
+from eigenmlp.engine.threads import count_threads
 
 # (link, loss, outputs) of every kind of output layer
 HEADS = [
@@ -27,6 +31,12 @@ def random_network(random, widths, activation, link, dtype=np.float64):
     coefs = [(random.normal(size=s) / np.sqrt(s[0])).astype(dtype) for s in pairwise(widths)]
     intercepts = [(random.normal(size=n) / 4).astype(dtype) for n in widths[1:]]
     return Network(coefs, intercepts, activation, 0.125, link)
+
+
+def train(network, samples, settings, **start):
+    """One call of the compiled loop."""
+    start = Start(**{"stream": stream_of(0), "moments": []} | start)
+    return compiled().train(network, samples, None, settings, start, EngineHooks(), count_threads)
 
 
 def in_float64(network):
@@ -73,3 +83,14 @@ def task_model(task, library=em, **parameters):
 
 def flat(model):
     return np.concatenate([array.ravel() for array in model.coefs_ + model.intercepts_])
+
+
+def physical_data(rows, seed):
+    """A cantilever in SI units: five inputs, and its deflection, stress, frequency and mass."""
+    low, high = [0.5, 0.02, 0.04, 7e10, 500], [1.0, 0.04, 0.06, 2e11, 1000]
+    X = np.random.default_rng(seed).uniform(low, high, (rows, 5))
+    length, width, height, modulus, load = X.T
+    inertia, mass = width * height**3 / 12, 7800 * length * width * height
+    deflection = load * length**3 / (3 * modulus * inertia)
+    frequency = 0.56 * np.sqrt(modulus * inertia / (mass * length**3))
+    return X, np.c_[deflection, load * length * height / (2 * inertia), frequency, mass]

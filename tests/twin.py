@@ -87,7 +87,7 @@ def train(network, loss, X, y, weights, solver, s):
             )
             curve[-1] += value * len(X[rows]) / len(X)
             rate = s.rate
-            if s.schedule:
+            if s.schedule == "cosine":
                 rate *= (1 + np.cos(np.pi * (epoch + first / len(X)) / s.cosine_epochs)) / 2
             for i, (array, g) in enumerate(zip(arrays, gradients, strict=True)):
                 if array.ndim == 2:

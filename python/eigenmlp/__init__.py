@@ -3,12 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from eigenmlp.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from eigenmlp.estimators import MLPClassifier as MLPClassifier
-    from eigenmlp.estimators import MLPRegressor as MLPRegressor
+    from eigenmlp.estimators.classifier import MLPClassifier as MLPClassifier
+    from eigenmlp.estimators.conversion import from_sklearn as from_sklearn
+    from eigenmlp.estimators.conversion import to_sklearn as to_sklearn
+    from eigenmlp.estimators.persistence import load as load
+    from eigenmlp.estimators.persistence import save as save
     from eigenmlp.estimators.pipelines import register_skl2onnx as register_skl2onnx
+    from eigenmlp.estimators.regressor import MLPRegressor as MLPRegressor
+    from eigenmlp.estimators.tabular import TabularClassifier as TabularClassifier
+    from eigenmlp.estimators.tabular import TabularRegressor as TabularRegressor
     from eigenmlp.export import to_c as to_c
     from eigenmlp.export import to_onnx as to_onnx
     from eigenmlp.original import NN as NN
@@ -17,17 +23,19 @@ if TYPE_CHECKING:
     from eigenmlp.original import crossvalidate as crossvalidate
     from eigenmlp.original import make_dataset as make_dataset
     from eigenmlp.plot import plot_curves as plot_curves
-    from eigenmlp.storage import load as load
-    from eigenmlp.storage import save as save
-    from eigenmlp.tabular import TabularClassifier as TabularClassifier
-    from eigenmlp.tabular import TabularRegressor as TabularRegressor
-    from eigenmlp.tabular import read_table as read_table
+    from eigenmlp.tables import read_table as read_table
 
 # Public name -> its module. Each loads on first use, since most need scikit-learn or pandas.
 _HOMES = {
-    "MLPClassifier": "estimators",
-    "MLPRegressor": "estimators",
+    "MLPClassifier": "estimators.classifier",
+    "MLPRegressor": "estimators.regressor",
+    "from_sklearn": "estimators.conversion",
+    "to_sklearn": "estimators.conversion",
     "register_skl2onnx": "estimators.pipelines",
+    "load": "estimators.persistence",
+    "save": "estimators.persistence",
+    "TabularClassifier": "estimators.tabular",
+    "TabularRegressor": "estimators.tabular",
     "to_c": "export",
     "to_onnx": "export",
     "NN": "original",
@@ -36,11 +44,7 @@ _HOMES = {
     "crossvalidate": "original",
     "make_dataset": "original",
     "plot_curves": "plot",
-    "load": "storage",
-    "save": "storage",
-    "TabularClassifier": "tabular",
-    "TabularRegressor": "tabular",
-    "read_table": "tabular",
+    "read_table": "tables",
 }
 
 __all__ = list(_HOMES)

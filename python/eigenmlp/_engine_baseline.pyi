@@ -4,6 +4,7 @@ _engine: CompiledEngine
 
 predict = _engine.predict
 train = _engine.train
+gradient = _engine.gradient
 seed = _engine.seed
 fill_uniform = _engine.fill_uniform
 replay = _engine.replay

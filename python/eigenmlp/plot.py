@@ -2,6 +2,7 @@
 
 import errno
 import os
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from eigenmlp.engine.state import History
     from eigenmlp.original import AccuracyReport
 
 # Beyond these, labels and counts would overlap, and points would only make the file slow.
@@ -40,24 +42,25 @@ def plot_curves(model: Any, ax: "Axes | None" = None) -> "Axes":
 
         _, ax = pyplot.subplots(layout="constrained")
 
+    names = "loss_curve_", "validation_loss_curve_", "validation_scores_"
+    return _draw_curves(ax, [[getattr(m, name, None) for name in names] for m in members])
+
+
+def _draw_curves(ax: "Axes", members: Sequence[Sequence[Any]]) -> "Axes":
+    """Each member has its training loss, validation loss and validation score, or None."""
     legend = {}
     top = ax
-    for attribute, label, color in (
-        ("loss_curve_", "training loss", "C0"),
-        ("validation_loss_curve_", "validation loss", "C1"),
-        ("validation_scores_", "validation score", "C2"),
-    ):
-        for member in members:
-            curve = getattr(member, attribute, None)
-            if curve is None or len(curve) == 0:
+    for kind, label in enumerate(("training loss", "validation loss", "validation score")):
+        for curves in members:
+            if (curve := curves[kind]) is None or len(curve) == 0:
                 continue
-            if attribute == "validation_scores_" and top is ax:
+            if label == "validation score" and top is ax:
                 top = ax.twinx()
                 top.set_ylabel(label)
             # Validation may have begun at a warm start, so all curves end at the last epoch.
-            epochs = np.arange(1 - len(curve), 1) + len(member.loss_curve_)
+            epochs = np.arange(1 - len(curve), 1) + len(curves[0])
             marker = "o" if len(curve) == 1 else None
-            (legend[label],) = top.plot(epochs, curve, color=color, label=label, marker=marker)
+            (legend[label],) = top.plot(epochs, curve, color=f"C{kind}", label=label, marker=marker)
     ax.set(xlabel="epoch", ylabel="loss")
     ax.locator_params(axis="x", integer=True)
     top.legend(legend.values(), legend.keys(), loc="center right")
@@ -79,14 +82,17 @@ def check_plot_path(path: str | os.PathLike[str]) -> None:
 
 def save_training_plot(
     path: str | os.PathLike[str],
-    model: Any,
+    histories: "Sequence[History]",
     y_true: ArrayLike,
     y_predicted: ArrayLike,
     classes: ArrayLike | None,
 ) -> None:
     """Save the curves beside a confusion matrix, or beside residuals when `classes` is None."""
     figure, left, right = _two_panels(path)
-    plot_curves(model, left).set_title("Training")
+    curves = ((h.losses, h.validation_losses, h.validation_scores) for h in histories)
+    _draw_curves(left, [[c and c.tolist() for c in three] for three in curves]).set_title(
+        "Training"
+    )
     if classes is None:
         _draw_residuals(right, y_true, y_predicted)
     else:

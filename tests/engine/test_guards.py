@@ -4,28 +4,22 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from eigenmlp.engine.interface import LOSSES, MONITORS
-from eigenmlp.engine.training import Optimizer, Samples, Settings, train
-from problems import random_network
+from eigenmlp.engine.interface import Samples, Settings
+from eigenmlp.engine.network import Scaling
+from problems import random_network, train
 
 X, LABELS = np.ones((6, 3)), np.zeros(6, np.int32)
 
 
-def run(samples=None, network=None, optimizer=None, stream=None, **settings):
+def run(samples=None, network=None, start=None, **settings):
     sound = random_network(np.random.default_rng(0), [3, 4, 3], "relu", "softmax")
-    settings = Settings(**{"loss": LOSSES["log_loss"], "batch": 6} | settings)
+    settings = Settings(**{"solver": "sgd", "loss": "log_loss", "batch": 6} | settings)
     network = network(sound) if network else sound
-    optimizer = optimizer or Optimizer.start("sgd", sound)
-    return train(network, samples or Samples(X, LABELS), settings, optimizer, stream)
-
-
-def read_only(network):
-    network.coefs[1].flags.writeable = False
-    return network
+    return train(network, samples or Samples(X, LABELS), settings, **start or {})
 
 
 def test_the_sound_call_trains():
-    assert run().optimizer.steps == 1
+    assert run()["steps"] == 1
 
 
 @pytest.mark.parametrize(
@@ -47,14 +41,14 @@ def test_the_sound_call_trains():
         {"network": lambda n: n._replace(intercepts=n.intercepts[:1])},
         {"network": lambda n: n._replace(intercepts=[None, None])},
         {"network": lambda n: n._replace(coefs=[], intercepts=[])},
-        {"network": read_only},
-        {"optimizer": Optimizer("sgd", [np.zeros(5)])},
-        {"optimizer": Optimizer("adam", [np.zeros(31)])},
-        {"stream": np.zeros(10, np.uint32)},
+        {"network": lambda n: n._replace(activation="swish")},
+        {"network": lambda n: n._replace(feature_scaling=Scaling(np.zeros(2), np.ones(2)))},
+        {"start": {"steps": 1, "moments": [np.zeros(5)]}},
+        {"start": {"steps": 1, "moments": [np.zeros(31)]}, "solver": "adam"},
+        {"start": {"stream": np.zeros(10, np.uint32)}},
         {"batch": 0},
-        {"batch": 7},
-        {"shuffle": True},
-        {"monitor": MONITORS["validation loss"]},
+        {"monitor": "validation_loss"},
+        {"solver": "newton"},
     ],
 )
 def test_arrays_that_do_not_fit(fault):

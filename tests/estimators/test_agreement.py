@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -15,8 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import eigenmlp as em
+from eigenmlp.engine.rows import RowHistory
 from eigenmlp.engine.stream import advance_to, stream_of
-from eigenmlp.estimators.rows import RowHistory
 from problems import TASKS, flat, task_data, task_model
 
 
@@ -42,7 +43,7 @@ def test_random_settings_give_the_same_model(seed):
         "max_iter": 20,
         "random_state": seed,
     }
-    if solver == "sgd":
+    if solver != "lbfgs":
         parameters["learning_rate"] = str(random.choice(["constant", "invscaling", "adaptive"]))
     if solver != "lbfgs" and task != "multiclass":  # which scikit-learn does not stratify
         parameters["early_stopping"] = bool(random.integers(2))
@@ -59,6 +60,31 @@ def test_random_settings_give_the_same_model(seed):
     if hasattr(theirs, "classes_"):
         assert_array_equal(ours.classes_, theirs.classes_, strict=True)
         assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-5)
+
+
+@pytest.mark.parametrize("early_stopping", [False, True])
+@pytest.mark.parametrize("schedule", ["constant", "invscaling", "adaptive"])
+@pytest.mark.parametrize("solver", ["adam", "sgd", "lbfgs"])
+@pytest.mark.parametrize("task", ["binary", "regression"])
+def test_every_solver_with_every_schedule(task, solver, schedule, early_stopping):
+    warnings.filterwarnings("ignore", "solver='lbfgs' uses neither")
+    # The stopping rule fires, which is what the adaptive schedule waits for.
+    settings = {"solver": solver, "learning_rate": schedule, "early_stopping": early_stopping}
+    settings |= {"tol": 0.01, "n_iter_no_change": 2, "max_iter": 60, "learning_rate_init": 0.02}
+    ours, theirs = fit_both(task, task_data(task), batch_size=16, **settings)
+    assert ours.n_iter_ == theirs.n_iter_
+    assert_allclose(flat(ours), flat(theirs), atol=1e-7)
+
+
+@pytest.mark.parametrize("schedule", ["constant", "invscaling", "adaptive"])
+@pytest.mark.parametrize("solver", ["adam", "sgd"])
+def test_every_schedule_through_partial_fit(solver, schedule):
+    data, models = task_data("regression"), []
+    for library in (em, neural_network):
+        model = task_model("regression", library, solver=solver, learning_rate=schedule)
+        model.set_params(tol=1, n_iter_no_change=1, shuffle=False, batch_size=16)
+        models.append([model.partial_fit(*data) for _ in range(9)][-1])
+    assert_allclose(*map(flat, models), atol=1e-10)
 
 
 @pytest.mark.parametrize("name", ["MLPClassifier", "MLPRegressor"])
@@ -127,9 +153,11 @@ def test_the_stratified_split_is_scikit_learns(seed):
     assert ours.rand() == theirs.rand()
 
 
-def test_digits_within_a_point():
+@pytest.mark.parametrize("schedule", ["constant", "invscaling"])
+def test_digits_within_a_point(schedule):
     X, X_test, y, y_test = train_test_split(*load_digits(return_X_y=True), random_state=0)
-    ours, theirs = fit_both("multiclass", (X, y), hidden_layer_sizes=100, max_iter=200)
+    settings = {"hidden_layer_sizes": 100, "max_iter": 200, "learning_rate": schedule}
+    ours, theirs = fit_both("multiclass", (X, y), **settings)
     assert ours.score(X_test, y_test) >= theirs.score(X_test, y_test) - 0.01
 
 

@@ -99,14 +99,6 @@ def test_a_validation_set_that_does_not_match():
             task_model("multiclass").fit(X, y, **held)
 
 
-def test_given_rows_are_a_split_without_a_copy():
-    X, y = task_data("multiclass")
-    rows = np.random.default_rng(0).permutation(len(y))
-    model = task_model("multiclass", early_stopping=True, batch_size=16)
-    copied = clone(model).fit(X[rows[30:]], y[rows[30:]], X_val=X[rows[:30]], y_val=y[rows[:30]])
-    assert_array_equal(flat(model._fit_rows(X, y, None, rows[30:], rows[:30])), flat(copied))
-
-
 @pytest.mark.parametrize("solver", ["adam", "lbfgs"])
 def test_the_callback_sees_each_epoch_and_can_stop(solver):
     X, y = task_data("regression")

@@ -19,7 +19,8 @@ EFFECTS = {
     "batch_size": (7, {}),
     "learning_rate": ("cosine", {}),
     "learning_rate_init": (0.01, {}),
-    "power_t": (0.1, {"learning_rate": "invscaling"}),
+    "power_t": (0.1, {"solver": "sgd", "learning_rate": "invscaling"}),
+    "standardize": (True, {}),
     "max_iter": (2, {}),
     "shuffle": (False, {"batch_size": 16}),
     "random_state": (1, {}),
@@ -77,14 +78,15 @@ def test_numpy_scalars_serve_as_values():
     assert np.array_equal(*(flat(task_model("binary", **p).fit(*data)) for p in (plain, boxed)))
 
 
-@pytest.mark.parametrize("schedule", ["invscaling", "adaptive", "cosine"])
-def test_schedules_apply_to_adam(schedule):
-    data, settings = task_data("regression"), {"tol": 10.0, "n_iter_no_change": 1}
-    constant = task_model("regression", n_iter_no_change=np.inf).fit(*data)
-    settings = settings if schedule == "adaptive" else {}
-    slowed = task_model("regression", learning_rate=schedule, **settings).fit(*data)
-    assert slowed.n_iter_ == 5
-    assert slowed.loss_curve_[0] > slowed.loss_ > constant.loss_
+@pytest.mark.parametrize("solver", ["adam", "sgd"])
+def test_the_cosine_schedule_runs_out(solver):
+    X = np.random.default_rng(0).uniform(-1, 1, (600, 2))
+    y = np.sin(2 * X[:, 0]) * X[:, 1]
+    model = em.MLPRegressor(hidden_layer_sizes=30, solver=solver, learning_rate="cosine")
+    model.set_params(max_iter=500, learning_rate_init=0.01, random_state=0)
+    assert model.fit(X, y).n_iter_ == 500
+    assert model.set_params(early_stopping=True, tol=0.01).fit(X, y).n_iter_ < 500
+    assert model.set_params(early_stopping=False, callback=lambda _: True).fit(X, y).n_iter_ == 1
 
 
 def test_lbfgs_ignores_nothing_silently():

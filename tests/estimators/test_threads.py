@@ -67,7 +67,9 @@ def test_ctrl_c_inside_one_long_epoch(settings):
     model = task_model("binary", hidden_layer_sizes=(700, 700), max_iter=1, **settings)
 
     def interrupt_once_training(_, frame):
-        if frame.f_code.co_filename.endswith("training.py") and "counters" in frame.f_locals:
+        if frame.f_code.co_filename.endswith(
+            ("stochastic.py", "lbfgs.py")
+        ) and frame.f_locals.keys() & {"engine_hooks", "self"}:
             signal.setitimer(signal.ITIMER_REAL, 0)
             raise KeyboardInterrupt
 
@@ -200,5 +202,5 @@ def test_no_thread_leaves_subnormal_moments(n_jobs):
         "regression", hidden_layer_sizes=128, alpha=0, warm_start=True, n_jobs=n_jobs
     )
     model.fit(X.astype(np.float32), y).set_params(max_iter=100, n_iter_no_change=np.inf)
-    moment = abs(model.fit(np.zeros(X.shape, np.float32), y)._optimizer.moments[0])
+    moment = abs(model.fit(np.zeros(X.shape, np.float32), y).to_record().state.optimizer.moments[0])
     assert not moment[: 40 * 128].any()

@@ -205,6 +205,7 @@ def test_weights_set_by_hand_predict():
 @pytest.mark.parametrize("task", ["regression", "multiclass"])
 @pytest.mark.parametrize("scales", [(1, 1e6), (1e4, 1), (1e-4, 1e-4), (1e3, 1e5)])
 def test_unscaled_data_at_the_defaults_is_not_called_divergence(task, scales):
+    warnings.filterwarnings("ignore", ".*far worse than a constant")
     X, y = task_data(task, 400)
     y = y * scales[1] if task == "regression" else y
     model = task_model(task, hidden_layer_sizes=100, max_iter=50).fit(X * scales[0], y)
@@ -239,7 +240,7 @@ def test_a_failed_first_fit_leaves_no_model():
 def test_the_split_is_stratified_for_three_classes(seed):
     y = np.repeat([0, 1, 2], [100, 90, 10])
     model = task_model("multiclass", early_stopping=True, warm_start=True, random_state=seed)
-    history = model.fit(np.ones((200, 1)), y)._row_history
+    history = model.fit(np.ones((200, 1)), y).to_record().state.row_history
     assert np.bincount(y[history.rows[: history.n_validation]]).tolist() == [10, 9, 1]
 
 

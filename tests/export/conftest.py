@@ -14,8 +14,7 @@ import pytest
 from sklearn.exceptions import ConvergenceWarning
 
 import eigenmlp as em
-from eigenmlp.engine.model import Scaling
-from eigenmlp.export import c_source, onnx_graph
+from eigenmlp.engine.network import Scaling
 from eigenmlp.export.predictor import read_predictor
 
 STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror"]
@@ -75,9 +74,9 @@ def fitted():
 
 
 @pytest.fixture
-def scaled(fitted, monkeypatch):
+def scaled(fitted):
     def build(task, dtype, n_features, features=True, targets=True):
-        """A model that the exports will see with scaling, raw rows, and the true results."""
+        """A model with extreme scaling, raw rows, and the true results."""
         model, X = fitted(task, dtype, n_features=n_features, activation="tanh")
         predictor, rng = read_predictor(model, None), np.random.default_rng(1)
 
@@ -98,10 +97,7 @@ def scaled(fitted, monkeypatch):
         if targets:
             mean, unit = both = scaling(model.n_outputs_, 2)
             network, expected = network._replace(target_scaling=both), expected * unit + mean
-        for module in (c_source, onnx_graph):
-            monkeypatch.setattr(
-                module, "read_predictor", lambda *_: predictor._replace(network=network)
-            )
+        model = type(model).from_record(model.to_record().with_network(network), activation="tanh")
         return model, raw, expected, unit
 
     return build

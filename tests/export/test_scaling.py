@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 
+import eigenmlp as em
+from problems import physical_data
+
 
 @pytest.mark.parametrize(
     ("task", "dtype", "n_features", "features", "targets"),
@@ -38,3 +41,14 @@ def test_any_number_of_features_compiles_without_warnings(in_c, scaled, compiler
     model, raw, expected, unit = scaled("two_outputs", np.float32, n_features)
     results = in_c(model, ["-O2"], compiler).predict(raw)
     np.testing.assert_allclose(results / unit, expected / unit, atol=2e-5)
+
+
+@pytest.mark.filterwarnings("ignore:.*Maximum iter")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_standardized_surrogate(exported, dtype):
+    X, y = physical_data(200, 0)
+    X = X.astype(dtype)
+    model = em.MLPRegressor(standardize=True, max_iter=20, random_state=0).fit(X, y)
+    np.testing.assert_allclose(
+        exported(model).predict(X) / y.std(axis=0), model.predict(X) / y.std(axis=0), atol=1e-4
+    )

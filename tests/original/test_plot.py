@@ -6,6 +6,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 import eigenmlp as em
+from eigenmlp.engine.state import Curve, History
 from eigenmlp.plot import save_training_plot
 
 MEMBER = SimpleNamespace(
@@ -46,5 +47,7 @@ def test_a_model_without_a_curve():
 def test_training_plot(labels, is_classifier, expected, tmp_path):
     classes = labels[:-1] if is_classifier else None
     with rc_context({"svg.fonttype": "none"}):
-        save_training_plot(tmp_path / "plot.svg", MEMBER, labels, labels[::-1], classes)
+        save_training_plot(
+            tmp_path / "plot.svg", [History(losses=Curve.of([3, 2]))], labels, labels[::-1], classes
+        )
     assert expected in (tmp_path / "plot.svg").read_text("utf-8")

@@ -77,8 +77,8 @@ def test_other_files(refused, path):
 
 
 def test_a_newer_format_says_so_before_all_else(content, refused):
-    newer = content.replace(b'"format_version":"1"', b'"format_version":"2"')
-    refused(newer + b"more", "newer format version 2.*upgrade")
+    newer = content.replace(b'"format_version":"2"', b'"format_version":"3"')
+    refused(newer + b"more", "newer format version 3.*upgrade")
 
 
 def setting(place, value):
@@ -97,25 +97,30 @@ def setting(place, value):
     return edit
 
 
+PARAMETERS, MODEL = "fields parameters values", "fields model fields"
+STATE = f"{MODEL} state fields"
+
+
 @pytest.mark.parametrize(
     ("place", "value", "words"),
     [
         ("class", "subprocess.Popen", "class 'subprocess.Popen' is unknown"),
-        ("class", "MLPRegressor", "has no 'class_weight'"),
-        ("attributes _optimizer class", "read_table", "class 'read_table' is unknown"),
-        ("parameters alpha", -1, "'alpha' parameter"),
-        ("parameters callback", "print", "'callback' parameter"),
-        ("parameters sparkle", 1, "no 'sparkle'; the file may need a newer"),
-        ("attributes predict", 1, "'predict' is not a fitted attribute"),
-        ("attributes sparkle_", 1, "'sparkle_' is unknown"),
-        ("attributes n_features_in_", 5, "do not lead from 5 features"),
-        ("attributes out_activation_", "exp", "outputs do not fit"),
-        ("attributes classes_", ..., "has no classes_"),
-        ("attributes loss_curve_", ..., "nothing uses the tensor 'loss_curve_'"),
-        ("attributes classes_ dtype", "U400000000", "limit of 268,435,456 bytes"),
-        ("attributes classes_ dtype", "V8", "not a dtype"),
-        ("attributes _optimizer fields steps", -1, "_optimizer"),
-        ("attributes _row_history fields n_rows", 59, "_row_history"),
+        ("fields estimator", "subprocess.Popen", "class 'subprocess.Popen' is unknown"),
+        ("fields estimator", "MLPRegressor", "has no 'class_weight'"),
+        ("fields estimator", "TabularClassifier", "has no 'activation'"),
+        (f"{STATE} optimizer class", "read_table", "class 'read_table' is unknown"),
+        (f"{PARAMETERS} alpha", -1, "'alpha' parameter"),
+        (f"{PARAMETERS} callback", "print", "'callback' parameter"),
+        (f"{PARAMETERS} sparkle", 1, "no 'sparkle'; the file may need a newer"),
+        (f"{MODEL} sparkle", 1, "no 'sparkle'; the file may need a newer"),
+        (f"{STATE} network fields link", "exp", "outputs do not fit"),
+        (f"{STATE} network fields slope", "1", "slope is not what a fit leaves"),
+        (f"{MODEL} classes", ..., "do not fit a regression"),
+        (f"{STATE} history fields losses", ..., "nothing uses the tensor 'history.losses.values'"),
+        (f"{MODEL} classes dtype", "U400000000", "limit of 268,435,456 bytes"),
+        (f"{MODEL} classes dtype", "V8", "not a dtype"),
+        (f"{STATE} optimizer fields steps", -1, "optimizer"),
+        (f"{STATE} row_history fields n_rows", 59, "row history"),
     ],
 )
 def test_nonsense_under_a_right_checksum(content, forge, refused, place, value, words):
@@ -127,8 +132,8 @@ def test_nonsense_under_a_right_checksum(content, forge, refused, place, value, 
     [
         ("coefs_.0", np.float64("nan"), "NaN or infinity"),
         ("intercepts_.1", np.float64("inf"), "NaN or infinity"),
-        ("_stream", np.uint32(625), "_stream"),
-        ("_row_history.rows", np.uint32(60), "_row_history"),
+        ("stream", np.uint32(625), "random stream"),
+        ("row_history.rows", np.uint32(60), "row history"),
     ],
 )
 def test_wrong_numbers_under_a_right_checksum(content, forge, refused, tensor, value, words):
@@ -139,12 +144,12 @@ def test_wrong_numbers_under_a_right_checksum(content, forge, refused, tensor, v
 
 
 def test_a_random_position_out_of_range(content, forge, refused):
-    place = ["parameters", "random_state", "state", "pairs", 1, 1, "pairs", 1, 1]
+    place = [*PARAMETERS.split(), "random_state", "state", "pairs", 1, 1, "pairs", 1, 1]
     refused(forge(content, setting(place, 10**6)), "position in random_state")
 
 
 def test_a_parameter_added_since_takes_its_default(content, forge, path):
-    path.write_bytes(forge(content, setting(["parameters", "negative_slope"], ...)))
+    path.write_bytes(forge(content, setting([*PARAMETERS.split(), "negative_slope"], ...)))
     assert em.load(path).negative_slope == em.MLPClassifier().negative_slope
 
 
@@ -246,7 +251,7 @@ def test_huge_claims_under_a_memory_cap(content, forge, tmp_path):
             file.truncate(len(start) + hole)
     # A sound file, for which there is room once but not twice.
     model = em.MLPRegressor(hidden_layer_sizes=(1,), max_iter=1).fit(np.eye(2), [0, 1])
-    model.coefs_[0], model.n_features_in_ = np.zeros((20_000_000, 1)), 20_000_000
+    model.coefs_[0] = np.zeros((20_000_000, 1))
     paths.append(tmp_path / "real")
     em.save(model, paths[-1])
     done = subprocess.run(

@@ -4,7 +4,9 @@ To add one, give it an entry in CASES and run this file as a script. That writes
 and NAME.json with the model's answers, for each entry that has no file yet.
 """
 
+import hashlib
 import json
+import platform
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +44,23 @@ CASES = {
         em.MLPRegressor(early_stopping=True, hidden_layer_sizes=4, random_state=3, **SHORT),
         X,
         np.sin(9 * X[:, 0]),
+    ),
+    "v2-standardized": (
+        em.MLPRegressor(
+            hidden_layer_sizes=4,
+            standardize=True,
+            early_stopping=True,
+            warm_start=True,
+            random_state=3,
+            **SHORT,
+        ),
+        NAMED * [1e6, 1, 1e-3] + 300,
+        np.c_[1e5 * np.sin(9 * X[:, 0]), X[:, 1] + 50],
+    ),
+    "v2-classifier": (
+        em.MLPClassifier((4, 3), "silu", solver="sgd", random_state=0, **SHORT),
+        X.astype(np.float32),
+        SPECIES,
     ),
     "v1-regressor": (
         em.MLPRegressor(
@@ -81,6 +100,38 @@ def test_an_old_file_predicts_and_resumes(name):
     assert found.pop("labels", None) == expected.pop("labels", None)
     for stage, numbers in expected.items():
         np.testing.assert_allclose(found[stage], numbers, rtol=1e-4, atol=1e-6, err_msg=stage)
+
+
+# What release 0.1.0 reached from each file on x86-64's baseline instruction set, as SHA-256.
+RESUMED_BITS = {
+    "v1-classifier": "6776ea75c5f2406b",
+    "v1-past-its-best": "221a72eeff4fb789",
+    "v1-regressor": "6251e52385e3c022",
+}
+
+
+def resumed_bits(name):
+    _, X, y = CASES[name]
+    model = em.load(FOLDER / f"{name}.safetensors")
+    answers(model, X, y)
+    return hashlib.sha256(b"".join(a.tobytes() for a in model.coefs_ + model.intercepts_))
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="other processors round differently")
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("isa", ["baseline"], indirect=True)
+@pytest.mark.parametrize("name", RESUMED_BITS)
+def test_format_1_resumes_to_the_same_bits(name):
+    assert resumed_bits(name).hexdigest()[:16] == RESUMED_BITS[name]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_an_old_file_is_whole_in_the_current_format(name, stored, assert_same):
+    model = em.load(FOLDER / f"{name}.safetensors")
+    assert_same(stored(model), model)
+    assert repr(model.get_params() | {"random_state": 0}) == repr(
+        CASES[name][0].get_params() | {"random_state": 0}
+    )
 
 
 def test_every_file_is_a_case():

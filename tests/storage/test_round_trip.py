@@ -31,6 +31,7 @@ SETTINGS = [
     {"hidden_layer_sizes": np.array([3, 2]), "random_state": np.int64(3), "max_time": np.inf},
     {"hidden_layer_sizes": (), "random_state": None},
     {"random_state": np.random.RandomState(1)},
+    {"standardize": True},
 ]
 
 
@@ -196,7 +197,7 @@ def test_it_is_an_ordinary_safetensors_file(path, assert_same, rows):
     model = small().fit(*rows)
     em.save(model, path)
     with safe_open(path, "numpy") as file:
-        assert file.metadata()["format_version"] == "1"
+        assert file.metadata()["format_version"] == "2"
         assert_same(file.get_tensor("coefs_.1"), model.coefs_[1])
 
 
@@ -220,7 +221,8 @@ def test_a_network_needs_no_tabular_code(path, rows):
 def test_what_could_not_be_loaded_is_not_saved(path, rows):
     def fitted(**changes):
         model = small().fit(*rows)
-        vars(model).update(changes)
+        for name, value in changes.items():
+            setattr(model, name, value)
         return model
 
     model = fitted()

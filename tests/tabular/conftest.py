@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import eigenmlp as em
-from eigenmlp.tabular.columns import infer_columns
+from eigenmlp.tables.columns import infer_columns
 
 
 @pytest.fixture(scope="session")

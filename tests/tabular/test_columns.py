@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eigenmlp.tabular.cells import Cells, as_frame
-from eigenmlp.tabular.columns import infer_columns, read_columns
-from eigenmlp.tabular.spelling import SpellingJudge
+from eigenmlp.tables.cells import Cells, as_frame
+from eigenmlp.tables.columns import infer_columns, read_columns
+from eigenmlp.tables.spelling import SpellingJudge
 
 NAN = float("nan")
 

@@ -14,7 +14,11 @@ from sklearn import metrics
 
 import eigenmlp as em
 from eigenmlp.cli import main
-from eigenmlp.tabular import holdout, reading
+from eigenmlp.tables import reading
+from eigenmlp.tables.schema import settle
+from eigenmlp.tabular import holdout
+from eigenmlp.tabular.fitting import Options
+from eigenmlp.tabular.goals import read_goal
 
 Result = namedtuple("Result", "code out err")
 
@@ -101,7 +105,8 @@ def test_held_out_rows_take_no_part_in_the_tested_fit(monkeypatch):
     monkeypatch.setattr(holdout, "_MAX_HELD_ROWS", 10)
     X, y = pd.DataFrame({"a": np.arange(400.0)}), pd.Series(np.arange(400.0) ** 2)
     model = em.TabularRegressor(n_estimators=1, max_iter=1, random_state=0)
-    held = holdout.Trial(model, X, y).run()
+    options = Options(0, n_members=1, epochs=1)
+    _, held = holdout.fit_and_test(settle(X), read_goal(y, X, classify=False), options)
     rest = ~y.isin(held.truth)
     assert (len(held.truth), held.refitted) == (10, False)
     model.fit(X[rest], y[rest])

@@ -13,6 +13,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import eigenmlp as em
+from eigenmlp.tabular import ensemble
 
 QUICK = {"n_estimators": 2, "max_iter": 5, "random_state": 0}
 
@@ -141,19 +142,19 @@ def test_members_train_on_a_dask_cluster(fitted):
 
 def test_an_interrupt_leaves_no_member_training(fitted, monkeypatch):
     _, X, y = fitted
-    fit_rows, running, both_started = em.MLPRegressor._fit_rows, [], threading.Barrier(2)
+    fit, running, both_started = ensemble.fit, [], threading.Barrier(2)
 
-    def interrupted_fit(member, *data):
+    def interrupted_fit(*arguments):
         running.append(threading.get_ident())
         try:
             if both_started.wait() == 0:
                 _thread.interrupt_main()
-            fit_rows(member, *data)
+            return fit(*arguments)
         finally:
             time.sleep(0.05)
             running.remove(threading.get_ident())
 
-    monkeypatch.setattr(em.MLPRegressor, "_fit_rows", interrupted_fit)
+    monkeypatch.setattr(ensemble, "fit", interrupted_fit)
     with pytest.raises(KeyboardInterrupt):
         em.TabularRegressor(max_iter=10**6, n_jobs=2).fit(X, y)
     assert not running

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import eigenmlp as em
-from eigenmlp.tabular import reading
+from eigenmlp.tables import reading
 
 
 def each_line(change):

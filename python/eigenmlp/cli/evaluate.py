@@ -34,15 +34,16 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from eigenmlp.tabular import TabularClassifier, read_table
-    from eigenmlp.tabular.cells import find_columns
+    from eigenmlp.tables import read_table
+    from eigenmlp.tables.cells import find_columns
+    from eigenmlp.tabular.goals import Labels
 
     model = load_model(args.model)
     table = read_table(args.table, **reading_options(args))
-    features = [column.name for column in model.columns_]
-    (position,) = find_columns([args.target or model.target_name_], list(table.columns), features)
+    features = [column.name for column in model.schema.columns]
+    (position,) = find_columns([args.target or model.target.name], list(table.columns), features)
     y = table.pop(table.columns[position])
-    classify = isinstance(model, TabularClassifier)
+    classify = isinstance(model.target, Labels)
     result = (_score_classifier if classify else _score_regressor)(model, table, y)
     if args.json:
         print(json.dumps({"task": "classification" if classify else "regression", **result}))
@@ -54,13 +55,13 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _score_classifier(model: Any, table: "pd.DataFrame", y: "pd.Series[Any]") -> dict[str, Any]:
-    from eigenmlp.tabular.cells import listed
-    from eigenmlp.tabular.target import match_labels, read_labels
+    from eigenmlp.tables.cells import listed
+    from eigenmlp.tables.target import match_labels, read_labels
 
-    labels, codes = read_labels(y, model.classes_)
+    labels, codes = read_labels(y, model.target.classes)
     keep = rows_with_target(y, codes < 0)
-    classes = model.classes_.tolist()
-    positions = match_labels(labels, model.classes_)
+    classes = model.target.classes.tolist()
+    positions = match_labels(labels, model.target.classes)
     if unknown := [str(label) for label in labels[positions < 0]]:
         problem = f"{y.name!r} holds labels that the model never saw: {listed(unknown)}"
         if len(unknown) == len(labels) or len(unknown) > 100:
@@ -72,9 +73,9 @@ def _score_classifier(model: Any, table: "pd.DataFrame", y: "pd.Series[Any]") ->
 
 
 def _score_regressor(model: Any, table: "pd.DataFrame", y: "pd.Series[Any]") -> dict[str, Any]:
-    from eigenmlp.tabular.target import read_amounts
+    from eigenmlp.tables.target import read_amounts
 
-    amounts, _ = read_amounts(y, table, model.target_decimal_)
+    amounts, _ = read_amounts(y, table, model.target.decimal)
     keep = rows_with_target(y, np.isnan(amounts))
     return scores.regression_scores(amounts[keep], _predict(model, table[keep]))
 

@@ -2,8 +2,8 @@
 
 import argparse
 
-from eigenmlp import __version__
 from eigenmlp.cli import Subparsers
+from eigenmlp.version import __version__
 
 
 def register(subparsers: Subparsers) -> None:

@@ -33,11 +33,11 @@ def run(args: argparse.Namespace) -> int:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    from eigenmlp.tabular.columns import Unseen
-    from eigenmlp.tabular.reading import read_blocks
+    from eigenmlp.tables.columns import Unseen
+    from eigenmlp.tables.reading import read_blocks
 
     model = load_model(args.model)
-    classes = [str(label) for label in getattr(model, "classes_", [])]
+    classes = [str(label) for label in getattr(model.target, "classes", [])]
     labels = pa.array(map(_csv_cell, classes), pa.string())
     header = ",".join(["prediction", *(_csv_cell(f"probability_{c}") for c in classes)]) + "\n"
     step = _BLOCK_OUTPUTS // (len(classes) + 1)

@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import NDArray
 
-    from eigenmlp.tabular.columns import Unseen
-    from eigenmlp.tabular.estimators import TabularModel
+    from eigenmlp.tables.columns import Unseen
+    from eigenmlp.tabular.model import TabularModel
 
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,16 +35,16 @@ def reading_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def load_model(path: str) -> "TabularModel":
-    from eigenmlp.storage import load
-    from eigenmlp.tabular.estimators import TabularModel
+    from eigenmlp.storage import read_model
+    from eigenmlp.tabular.model import TabularModel
 
-    model = load(path)
-    if not isinstance(model, TabularModel):
+    stored = read_model(path, lambda stored: stored)
+    if not isinstance(stored.model, TabularModel):
         raise ValueError(
-            f"{path} holds an {type(model).__name__}, which does not read tables. This command "
+            f"{path} holds an {stored.estimator}, which does not read tables. This command "
             "needs a model from `eigenmlp train`, a TabularClassifier or a TabularRegressor"
         )
-    return model
+    return stored.model
 
 
 def rows_with_target(y: "pd.Series[Any]", missing: "NDArray[np.bool_]") -> "NDArray[np.bool_]":
@@ -58,7 +58,7 @@ def rows_with_target(y: "pd.Series[Any]", missing: "NDArray[np.bool_]") -> "NDAr
 
 
 def say_unseen(unseen: "dict[str, Unseen]") -> None:
-    from eigenmlp.tabular.cells import listed
+    from eigenmlp.tables.cells import listed
 
     for name, cells in unseen.items():
         if cells.count:

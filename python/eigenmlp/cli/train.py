@@ -20,7 +20,9 @@ from eigenmlp.plot import check_plot_path, save_training_plot
 if TYPE_CHECKING:
     import pandas as pd
 
-    from eigenmlp.tabular.holdout import HeldOut, Trial
+    from eigenmlp.tables.schema import TypedTable
+    from eigenmlp.tabular.goals import Goal
+    from eigenmlp.tabular.holdout import HeldOut
 
 _MAX_LISTED_CLASSES = 10
 
@@ -54,17 +56,21 @@ def run(args: argparse.Namespace) -> int:
     if args.plot:
         check_plot_path(args.plot)
 
-    from eigenmlp.storage import save
+    from eigenmlp.storage import Stored, write_model
+    from eigenmlp.tabular.fitting import Options
+    from eigenmlp.tabular.holdout import fit_and_test
 
-    trial = _read(args)
-    model, held = trial.model, trial.run()
-    classes = getattr(model, "classes_", None)
+    table, goal, categorical = _read(args)
+    model, held = fit_and_test(table, goal, Options(args.seed, progress_bar=True))
+    classes = getattr(model.target, "classes", None)
     if args.plot:
         truth, predicted = held.truth, held.outputs
         if classes is not None:
             truth, predicted = classes[truth], classes[predicted.argmax(axis=1)]
-        save_training_plot(args.plot, model, truth, predicted, classes)
-    save(model.set_params(progress_bar=False), args.model)
+        histories = [member.history for member in model.members]
+        save_training_plot(args.plot, histories, truth, predicted, classes)
+    parameters = {"categorical_features": categorical or None, "random_state": args.seed}
+    write_model(args.model, Stored(model.estimator_name, parameters, model))
     n_rows = len(held.truth) + len(held.training_truth)
     n_learned = n_rows if held.refitted else len(held.training_truth)
     say(f"Saved {args.model}, trained on {n_learned:,} of {n_rows:,} rows.")
@@ -72,11 +78,13 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _read(args: argparse.Namespace) -> "Trial":
-    """Read the table, and say what became of each column."""
-    from eigenmlp.tabular import TabularClassifier, TabularRegressor, read_table, target
-    from eigenmlp.tabular.cells import find_columns
-    from eigenmlp.tabular.holdout import Trial
+def _read(args: argparse.Namespace) -> "tuple[TypedTable, Goal, list[str]]":
+    """Read the table, and say what became of each column. Also gives those named as categories."""
+    from eigenmlp.tables import read_table, target
+    from eigenmlp.tables.cells import find_columns
+    from eigenmlp.tables.schema import settle
+    from eigenmlp.tabular.goals import read_goal
+    from eigenmlp.tabular.holdout import MIN_ROWS
 
     table = read_table(args.table, **reading_options(args))
     names = list(table.columns)
@@ -93,20 +101,18 @@ def _read(args: argparse.Namespace) -> "Trial":
     table = table.drop(columns=[target_name, *ignored])
     if table.columns.empty:
         raise ValueError(f"{args.table} has no column to learn from besides {target_name!r}")
-    model = (TabularClassifier if classify else TabularRegressor)(
-        categorical_features=sorted(categorical - set(ignored)) or None,
-        random_state=args.seed,
-        progress_bar=True,
-    )
-    trial = Trial(model, table, y)
+    if len(y) < MIN_ROWS:
+        raise ValueError(f"training needs at least {MIN_ROWS} rows, and there are {len(y)}")
+    as_categories = sorted(categorical - set(ignored))
+    goal, typed = read_goal(y, table, classify), settle(table, as_categories)
 
-    lines = [(column.name, column.describe()) for column in trial.table.columns]
+    lines = [(column.name, column.describe()) for column in typed.schema.columns]
     lines += [(name, "left out: --ignore") for name in ignored]
     lines += [(target_name, f"target: {_describe_target(y, classify)}")]
     width = max(len(scores.printable(name)) for name, _ in lines)
     say(f"Read {len(y):,} rows from {args.table}.")
     say("\n".join(f"  {scores.printable(name):{width}}  {text}" for name, text in lines))
-    return trial
+    return typed, goal, as_categories
 
 
 def _check_outputs(args: argparse.Namespace) -> None:
@@ -135,7 +141,7 @@ def _rows_to_learn(
     """The rows that have a target. Labels that are whole numbers become integers."""
     import pandas as pd
 
-    from eigenmlp.tabular import target
+    from eigenmlp.tables import target
 
     if classify:
         labels, codes = target.read_labels(y)

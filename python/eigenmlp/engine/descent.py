@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from eigenmlp.engine.interface import LOSSES, OUTPUTS, Array
-from eigenmlp.engine.model import Network, predict
-from eigenmlp.engine.training import Optimizer, Samples, Settings, train
+from eigenmlp.engine.dispatch import compiled
+from eigenmlp.engine.interface import Array, EngineHooks, Samples, Settings, Start
+from eigenmlp.engine.network import Network
+from eigenmlp.engine.prediction import predict
+from eigenmlp.engine.stream import STREAM_SIZE
+from eigenmlp.engine.threads import count_threads
 
 
 def descend(
@@ -22,19 +25,25 @@ def descend(
     network = Network(coefs, intercepts, "leaky_relu", slope, "leaky_relu")
     # The engine descends on half the squared error, and reports its mean over the outputs.
     settings = Settings(
-        loss=LOSSES["squared_error"],
+        solver="sgd",
+        loss="squared_error",
         batch=len(X),
         epochs=epochs,
         rate=2 * rate,
         fit_intercept=False,
     )
-    outcome = train(network, Samples(X, y), settings, Optimizer.start("sgd", network))
-    if outcome.error is not None:
-        raise outcome.error
-    if not outcome.kept:
-        raise ValueError(f"training diverged at epoch {len(outcome.epochs)}; lower the rate")
-    outputs = predict(network, X, OUTPUTS)
+    start = Start(stream=np.zeros(STREAM_SIZE, np.uint32), moments=[])  # nothing is drawn
+    trained = compiled().train(
+        network, Samples(X, y), None, settings, start, EngineHooks(), count_threads
+    )
+    if trained["error"] is not None:
+        raise trained["error"]
+    if not trained["kept"]:
+        raise ValueError(f"training diverged at epoch {len(trained['epochs'])}; lower the rate")
+    for coef, result in zip(coefs, trained["coefs"], strict=True):
+        coef[:] = result
+    outputs = predict(network, X, "outputs")
     # The engine takes each loss before its step, so the loss after a step is the next epoch's.
     last = np.square(outputs - y).sum() / len(y)
-    losses = np.append(outcome.epochs[:, 0] * (2 * y.shape[1]), last)
+    losses = np.append(trained["epochs"][:, 0] * (2 * y.shape[1]), last)
     return losses[1:].astype(dtype), outputs

@@ -1,14 +1,12 @@
-"""Which compiled module runs, and on how many threads."""
+"""Which compiled module runs."""
 
 import os
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from eigenmlp._core import cpu_isas
-
-if TYPE_CHECKING:
-    from eigenmlp.engine.interface import CompiledEngine
+from eigenmlp.engine.interface import CompiledEngine
 
 
 @cache
@@ -24,32 +22,5 @@ def isa() -> str:
 
 
 @cache
-def compiled() -> "CompiledEngine":
-    return cast("CompiledEngine", import_module(f"eigenmlp._engine_{isa()}"))
-
-
-@cache
-def _core_quota() -> int:
-    from joblib import cpu_count  # it knows container quotas, and is slow to import and to ask
-
-    return int(cpu_count())
-
-
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return min(_core_quota(), len(os.sched_getaffinity(0)))
-    return _core_quota()
-
-
-def default_threads() -> int:
-    """The usable cores, or OMP_NUM_THREADS if that is fewer; joblib's workers have it set."""
-    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    cores = _usable_cores()
-    return min(cores, int(limit)) if limit.isdecimal() and int(limit) > 0 else cores
-
-
-def count_threads(n_jobs: int | None) -> int:
-    """The most threads that a call may use. -1 means all cores, -2 all but one, and so on."""
-    if n_jobs is None:
-        return default_threads()
-    return min(int(n_jobs), 1024) if n_jobs > 0 else max(1, _usable_cores() + 1 + int(n_jobs))
+def compiled() -> CompiledEngine:
+    return cast(CompiledEngine, import_module(f"eigenmlp._engine_{isa()}"))

@@ -25,6 +25,11 @@ def stream_of(source: int | np.random.RandomState) -> Array:
     return stream
 
 
+def check_stream(stream: Array) -> None:
+    if stream.dtype != np.uint32 or stream.shape != (STREAM_SIZE,) or stream[-1] >= STREAM_SIZE:
+        raise ValueError("the random stream is not a state of MT19937")
+
+
 def advance_to(random: np.random.RandomState, stream: Array, if_at: Array | None = None) -> None:
     """Leave a RandomState as if it had made the engine's draws itself.
 

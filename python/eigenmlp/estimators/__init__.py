@@ -1,6 +1,1 @@
-"""Drop-in replacements for scikit-learn's multi-layer perceptrons."""
-
-from eigenmlp.estimators.classifier import MLPClassifier
-from eigenmlp.estimators.regressor import MLPRegressor
-
-__all__ = ["MLPClassifier", "MLPRegressor"]
+"""scikit-learn's interface over the fitted records. Nothing below this package imports it."""

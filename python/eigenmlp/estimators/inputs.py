@@ -1,4 +1,4 @@
-"""X and sample weights as the engine reads them. It checks X's values itself, as it goes."""
+"""X, y and sample weights, from whatever scikit-learn takes to what the engine reads."""
 
 import sys
 from typing import Any
@@ -8,8 +8,9 @@ from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.validation import validate_data
 
+from eigenmlp.engine.features import READABLE
 from eigenmlp.engine.interface import Array, Features
-from eigenmlp.engine.model import READABLE
+from eigenmlp.engine.model import MLPModel
 
 
 def plain_array(values: Any, name: str) -> Array:
@@ -33,55 +34,46 @@ def _frame_values(X: Any, names: Array | None) -> Array | None:
     return np.asarray(X.to_numpy(np.result_type(*dtypes)))
 
 
-def read_features(model: Any, X: Any, *, reset: bool, name: str = "X") -> Features:
-    """A numeric 2-D array or a CSR matrix, copied only if it is neither.
+def read_features(
+    estimator: Any, X: Any, model: MLPModel | None, name: str = "X"
+) -> tuple[Features, Array | None]:
+    """A numeric 2-D array or a CSR matrix, copied only if it is neither, and the columns' names.
 
-    `reset` records X's width and column names on the model; otherwise they must match.
+    Its width and its names must be those of `model`, unless that is None.
     """
-    if reset:
-        vars(model).pop("feature_names_in_", None)
+    names = None if model is None else model.feature_names
     if isinstance(X, np.ndarray):
         X = plain_array(X, name)
         if X.ndim == 2 and X.size and X.dtype.kind in "fiub":
-            if reset:
-                model.n_features_in_ = X.shape[1]
-            elif X.shape[1] != getattr(model, "n_features_in_", 0) or hasattr(
-                model, "feature_names_in_"
-            ):
-                validate_data(model, X, reset=False, skip_check_array=True)
-            return X
-    if (values := _frame_values(X, getattr(model, "feature_names_in_", None))) is not None:
-        return values
+            if model and (names is not None or X.shape[1] != len(model.state.network.coefs[0])):
+                _check_columns(estimator, X, model)
+            return X, names
+    if (values := _frame_values(X, names)) is not None:
+        return values, names
     checked = check_array(
         X,
         accept_sparse="csr",
         dtype=[*READABLE, np.float16],
         ensure_all_finite=False,
-        estimator=model,
+        estimator=estimator,
         input_name=name,
     )
-    validate_data(
-        model, X if hasattr(X, "columns") else checked, reset=reset, skip_check_array=True
-    )
-    if not sparse.issparse(checked):
-        return checked
-    indices, indptr = checked.indices, checked.indptr
-    if indices.dtype != indptr.dtype or not (indices.flags.forc and indptr.flags.forc):
-        return type(checked)((checked.data, indices.copy(), indptr.copy()), shape=checked.shape)
-    return checked
+    names = _check_columns(estimator, X if hasattr(X, "columns") else checked, model)
+    if sparse.issparse(checked):
+        indices, indptr = checked.indices, checked.indptr
+        if indices.dtype != indptr.dtype or not (indices.flags.forc and indptr.flags.forc):
+            parts = checked.data, indices.copy(), indptr.copy()
+            checked = type(checked)(parts, shape=checked.shape)
+    return checked, names
 
 
-def for_training(X: Features, *, on_disk: bool) -> Features:
-    """X in a dtype that the engine reads, with each row in one piece so that shuffling is cheap."""
-    if X.dtype not in READABLE:
-        with np.errstate(over="ignore"):
-            return X.astype(np.float32 if X.dtype == np.float16 else np.float64, order="C")
-    if isinstance(X, np.ndarray) and X.strides[1] != X.itemsize and not on_disk:
-        copy, step = np.empty(X.shape, X.dtype), max(1, (1 << 16) // X.shape[1])
-        for first in range(0, len(X), step):  # blocks stay in cache, and let Ctrl-C in
-            copy[first : first + step] = X[first : first + step]
-        return copy
-    return X
+def _check_columns(estimator: Any, X: Any, model: MLPModel | None) -> Array | None:
+    """Returns their names. scikit-learn's check writes to an estimator, so it gets a twin."""
+    twin = object.__new__(type(estimator))
+    vars(twin).update(vars(estimator), _record=model)
+    validate_data(twin, X, reset=model is None, skip_check_array=True)
+    names: Array | None = getattr(twin, "feature_names_in_", None)
+    return names
 
 
 def read_target_array(y: Any, n_rows: int, name: str) -> Array:

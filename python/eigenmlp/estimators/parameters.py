@@ -1,4 +1,4 @@
-"""The parameters that both estimators take, and the values allowed for each."""
+"""The parameters that both MLPs take, and the values allowed for each estimator's."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -25,7 +25,10 @@ validation_fraction, beta_1, beta_2, epsilon, n_iter_no_change, max_fun
     activation : {"relu", "identity", "logistic", "tanh", "leaky_relu", "gelu", "silu"}
         Of the hidden layers. "gelu" is the tanh form.
     learning_rate : {"constant", "invscaling", "adaptive", "cosine"}
-        The schedule, for "sgd" and "adam". "cosine" falls to zero over `max_iter` epochs.
+        The schedule. "adam" takes only "cosine", which falls to zero over `max_iter` epochs.
+    standardize : bool, default=False
+        Scale the features, and a regressor's targets, to a mean of 0 and a deviation of 1 inside
+        the model, by the statistics of its first rows. All methods take and give raw values.
     negative_slope : float, default=0.01
         The slope of "leaky_relu" below zero.
     dropout : float in [0, 1), default=0
@@ -39,7 +42,7 @@ validation_fraction, beta_1, beta_2, epsilon, n_iter_no_change, max_fun
     max_time : float or None
         Seconds after which training stops.
     progress_bar : bool, default=False
-        Show a bar on a terminal once a fit has taken half a second.
+        Show a bar, on a terminal or in a notebook, once a fit has taken half a second.
     n_jobs : int or None
         The most threads to use; None means the usable cores. It never changes the result.
     """
@@ -65,6 +68,7 @@ validation_fraction, beta_1, beta_2, epsilon, n_iter_no_change, max_fun
     epsilon: float = 1e-8
     n_iter_no_change: float = 10
     max_fun: int = 15000
+    standardize: bool = False
     negative_slope: float = 0.01
     dropout: float = 0.0
     weight_decay: float = 0.0
@@ -139,9 +143,8 @@ RULES = {
     **dict.fromkeys(["learning_rate_init", "epsilon"], _POSITIVE),
     **dict.fromkeys(["alpha", "power_t", "tol", "negative_slope", "weight_decay"], _AT_LEAST_ZERO),
     **dict.fromkeys(["validation_fraction", "beta_1", "beta_2", "dropout"], _FRACTION),
-    **dict.fromkeys(
-        ["shuffle", "warm_start", "nesterovs_momentum", "early_stopping", "progress_bar"], _FLAG
-    ),
+    **dict.fromkeys(["shuffle", "warm_start", "nesterovs_momentum", "early_stopping"], _FLAG),
+    **dict.fromkeys(["standardize", "progress_bar"], _FLAG),
 }
 CLASSIFIER_RULES = RULES | {
     "class_weight": Rule(
@@ -153,6 +156,11 @@ REGRESSOR_RULES = RULES | {
     "loss": _one_of(name for name in LOSSES if name != "log_loss"),
     "quantile": Rule(lambda v: isinstance(v, _REAL) and 0 < v < 1, "a number in (0, 1)"),
     "delta": _POSITIVE,
+}
+TABULAR_RULES = {
+    **{name: RULES[name] for name in ("n_jobs", "random_state", "progress_bar")},
+    **dict.fromkeys(["n_estimators", "max_iter"], _or(_COUNT, None)),
+    "hidden_layer_sizes": _or(RULES["hidden_layer_sizes"], None),
 }
 
 

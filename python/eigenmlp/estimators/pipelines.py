@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from eigenmlp.engine.interface import Array
-from eigenmlp.estimators import MLPClassifier, MLPRegressor
+from eigenmlp.estimators.classifier import MLPClassifier
+from eigenmlp.estimators.regressor import MLPRegressor
 from eigenmlp.export.onnx_layers import Graph, add_decision, add_network, class_table
 from eigenmlp.export.predictor import Predictor, read_predictor
 

@@ -4,10 +4,12 @@ from dataclasses import KW_ONLY, dataclass
 from inspect import cleandoc
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
-from eigenmlp.engine.interface import OUTPUTS, Array
+from eigenmlp.engine.interface import Array
+from eigenmlp.engine.model import MLPModel
 from eigenmlp.estimators.base import BaseMLP, Call, Targets
 from eigenmlp.estimators.inputs import read_numbers, read_target_array
 from eigenmlp.estimators.parameters import REGRESSOR_RULES, SharedParameters
@@ -43,13 +45,21 @@ delta : float, default=1
 
     def predict(self, X: Any) -> Array:
         """(n_samples,) for one target, else (n_samples, n_outputs)."""
-        outputs = self._answer(X, OUTPUTS)
+        outputs = self._answer(self._fitted(), X, "outputs")
         return outputs.ravel() if outputs.shape[1] == 1 else outputs
+
+    def jacobian(self, X: Any) -> Array:
+        """Each prediction's derivative by each feature: (n_samples, n_outputs, n_features)."""
+        return self._answer(self._fitted(), X, "jacobian")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+    @classmethod
+    def _holds(cls, record: object) -> bool:
+        return isinstance(record, MLPModel) and record.classes is None
 
     def _loss_parameter(self) -> float:
         return self.quantile if self.loss == "quantile" else self.delta
@@ -60,11 +70,8 @@ delta : float, default=1
         values, low, high = read_numbers(y, call.dtype, name)
         if self.loss == "poisson" and low < 0:
             raise ValueError(f"loss='poisson' needs counts of 0 or more, but {name} holds {low}")
-        if not call.first and values.shape[1] != self.n_outputs_:
-            raise ValueError(
-                f"{name} has {values.shape[1]} targets, but the model has {self.n_outputs_}"
-            )
-        size = max(1.0, -low, high)
+        outputs = values.shape[1]
+        if call.model and outputs != (known := np.shape(call.model.state.network.coefs[-1])[-1]):
+            raise ValueError(f"{name} has {outputs} targets, but the model has {known}")
         link = "exp" if self.loss == "poisson" else "identity"
-        scales = {"squared_error": size * size, "huber": size * min(size, self.delta + 1)}
-        return Targets(values, values.shape[1], link, scales.get(self.loss, size))
+        return Targets(values, outputs, link, max(-low, high))

@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from eigenmlp import __version__
 from eigenmlp.engine.interface import Array
 from eigenmlp.export import c_literals, quantize
 from eigenmlp.export.predictor import Predictor, read_predictor, utf8
+from eigenmlp.version import __version__
 
 MAX_PARAMETERS = 2**24  # about 300 MB of source
 MAX_WIDTH = 2**15  # two rows of activations are on the stack

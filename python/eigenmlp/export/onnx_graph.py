@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eigenmlp import __version__
 from eigenmlp.engine.interface import Array
 from eigenmlp.export.onnx_layers import Graph, add_decision, add_network, class_table
 from eigenmlp.export.predictor import Predictor, read_predictor
+from eigenmlp.version import __version__
 
 if TYPE_CHECKING:
     import onnx

@@ -1,39 +1,42 @@
-"""A fitted model as one safetensors file. docs/saving.md defines the format."""
+"""A fitted record as one safetensors file. docs/saving.md defines the format."""
 
 import os
-from typing import Any
+from collections.abc import Callable
+from typing import TypeVar
 
 from eigenmlp.storage.container import read_container, write_container
-from eigenmlp.storage.models import ModelDecoder, ModelEncoder
+from eigenmlp.storage.format1 import Format1Decoder
+from eigenmlp.storage.records import RecordDecoder, RecordEncoder, Stored, check_record
 
-__all__ = ["load", "save"]
+__all__ = ["Stored", "read_model", "write_model"]
 
-# What rebuilding raises on contents that `save` cannot have written.
+Result = TypeVar("Result")
+_DECODERS = {1: Format1Decoder, 2: RecordDecoder}
+# What rebuilding raises on contents that `write_model` cannot have written.
 _NONSENSE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
-def save(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted model, with all that further training needs except its `callback`.
-
-    Whatever goes wrong, `path` holds either the earlier file or the whole new one.
-    """
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"save takes a model and then a path, not a {type(path).__name__}")
-    encoder = ModelEncoder()
-    description = encoder.encode_model(model)
+def write_model(path: str | os.PathLike[str], stored: Stored) -> None:
+    """Whatever goes wrong, `path` holds either the earlier file or the whole new one."""
+    check_record(stored)
+    encoder = RecordEncoder()
+    description = encoder.encode(stored, "")
     write_container(os.fspath(path), description, encoder.tensors)
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """The model that `save` wrote. Nothing in the file is executed.
-
-    A file that is truncated, altered, too large or from a newer format raises ValueError.
-    """
+def read_model(path: str | os.PathLike[str], adopt: Callable[[Stored], Result]) -> Result:
+    """What `adopt` makes of the file's checked contents. If it refuses them, the file is named."""
     path = os.fspath(path)
     try:
-        description, tensors = read_container(path)
+        version, description, tensors = read_container(path)
         try:
-            return ModelDecoder(tensors).decode_file(description)
+            stored = _DECODERS[version](tensors).decode(description)
+            if not isinstance(stored, Stored):
+                raise ValueError("it describes no model")
+            if tensors:
+                raise ValueError(f"nothing uses the tensor {min(tensors)!r}")
+            check_record(stored)
+            return adopt(stored)
         except _NONSENSE as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise ValueError(f"{path} does not hold a valid model: {cause}") from error

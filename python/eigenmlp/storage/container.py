@@ -9,11 +9,11 @@ from typing import Any, BinaryIO
 import numpy as np
 import safetensors.numpy
 
-from eigenmlp import __version__
 from eigenmlp.engine.interface import Array
 from eigenmlp.storage.atomic import replace_file
+from eigenmlp.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
 MAX_FILE_BYTES = 2**33
 _PREFIX = 8  # bytes that give the header's length
@@ -55,8 +55,8 @@ def write_container(path: str, description: Any, tensors: dict[str, Array]) -> N
     replace_file(path, [head.replace(_BLANK.encode(), _checksum(head, data).encode(), 1), data])
 
 
-def read_container(path: str) -> tuple[Any, dict[str, Array]]:
-    """The description and the tensors. No size that the file claims is trusted."""
+def read_container(path: str) -> tuple[int, Any, dict[str, Array]]:
+    """The format version, description and tensors. No size that the file claims is trusted."""
     with open(path, "rb") as file:
         metadata, start = _read_header(file, path)
         file.seek(0)
@@ -67,7 +67,8 @@ def read_container(path: str) -> tuple[Any, dict[str, Array]]:
         raise ValueError(f"{path} is damaged or was altered: its checksum does not match")
     _require_memory(len(content))
     try:
-        return json.loads(metadata["model"]), safetensors.numpy.load(content)
+        version = int(metadata["format_version"])
+        return version, json.loads(metadata["model"]), safetensors.numpy.load(content)
     except (safetensors.SafetensorError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is damaged: {error}") from None
 

@@ -73,9 +73,6 @@ class ValueEncoder(_TextBudget):
                 state = value.get_state(legacy=False)
                 if state["bit_generator"] in _BIT_GENERATORS:
                     return {"type": "random_state", "state": self.encode(state, name)}
-        return self.encode_object(value, name)
-
-    def encode_object(self, value: Any, name: str) -> Any:
         raise TypeError(f"cannot save {name}: a model file cannot hold a {type(value).__name__}")
 
     def _encode_each(self, values: Any, name: str) -> list[Any]:

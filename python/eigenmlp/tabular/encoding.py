@@ -13,8 +13,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenmlp.tabular.cells import Floats
-from eigenmlp.tabular.columns import Column, Values
+from eigenmlp.tables.cells import Floats
+from eigenmlp.tables.columns import Column, Values
 
 Integers = NDArray[np.int64]
 Inputs = NDArray[np.float32]

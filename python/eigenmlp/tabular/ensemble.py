@@ -1,20 +1,22 @@
 """How many networks to train, on which rows and for how long, and training them through joblib."""
 
 import threading
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from functools import partial
+from typing import Any, NamedTuple
 
-import joblib
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
-from eigenmlp.engine.dispatch import count_threads
-from eigenmlp.estimators import MLPClassifier, MLPRegressor
-from eigenmlp.tabular.cells import Floats
-from eigenmlp.tabular.encoding import Inputs
+from eigenmlp.engine.call import Data, Hooks
+from eigenmlp.engine.fitting import fit
+from eigenmlp.engine.interface import Samples, Settings
+from eigenmlp.engine.network import FLOAT32
+from eigenmlp.engine.state import TrainState
+from eigenmlp.engine.threads import count_threads
+from eigenmlp.progress import progress_bar
 
-Network = MLPClassifier | MLPRegressor
 Indices = NDArray[np.intp]
 
 _MAX_VALIDATION_ROWS = 10_000
@@ -25,31 +27,44 @@ def n_members(n_rows: int) -> int:
     return 10 if n_rows < 10_000 else 4 if n_rows < 80_000 else 2
 
 
-def member_settings(n_rows: int, epochs: int | None = None) -> dict[str, Any]:
-    """The parameters of a member for this many training rows."""
-    epochs = epochs or int(np.clip(80 * np.sqrt(5000 / n_rows), 10, 80))
+class Recipe(NamedTuple):
+    hidden: Sequence[int]
+    epochs: int
+    batch: int
+    weight_decay: float
+
+    def settings(self, link: str, n_threads: int) -> Settings:
+        return Settings(
+            loss="squared_error" if link == "identity" else "log_loss",
+            batch=self.batch,
+            epochs=self.epochs,
+            rate=4e-3,
+            weight_decay=self.weight_decay,
+            beta_1=0.9,
+            beta_2=0.95,
+            epsilon=1e-8,
+            shuffle=True,
+            schedule="cosine",
+            cosine_epochs=self.epochs,
+            monitor="validation_loss",
+            patience=max(30, self.epochs // 3),
+            n_jobs=n_threads,
+        )
+
+
+def member_recipe(n_rows: int, epochs: int | None, hidden: Sequence[int] | None) -> Recipe:
+    """A member for this many training rows."""
+    epochs = int(epochs or np.clip(80 * np.sqrt(5000 / n_rows), 10, 80))
     batch = int(np.clip(n_rows // 16, 16, 256))
     steps = epochs * n_rows / batch
-    return {
-        "hidden_layer_sizes": (64, 64) if n_rows < 10_000 else (128, 128),
-        "batch_size": batch,
-        "max_iter": epochs,
-        "learning_rate": "cosine",
-        "learning_rate_init": 4e-3,
-        "beta_2": 0.95,
-        "alpha": 0.0,
-        "weight_decay": min(700 / steps, 2.0),  # The same total decay for any length of run.
-        "early_stopping": True,
-        "scoring": "loss",
-        "n_iter_no_change": max(30, epochs // 3),
-        "tol": 0.0,
-    }
+    if hidden is None:
+        hidden = (64, 64) if n_rows < 10_000 else (128, 128)
+    return Recipe(hidden, epochs, batch, min(700 / steps, 2.0))  # The same total decay for any run.
 
 
-def scout_settings(n_rows: int, member_epochs: int) -> dict[str, Any]:
+def scout_recipe(n_rows: int, member_epochs: int) -> Recipe:
     """A small and short run, only to see which columns matter."""
-    settings = member_settings(n_rows, max(1, member_epochs // 3))
-    return settings | {"hidden_layer_sizes": (64, 64)}
+    return member_recipe(n_rows, max(1, member_epochs // 3), (64, 64))
 
 
 def split_rows(
@@ -74,34 +89,49 @@ def split_rows(
 
 
 def train_members(
-    members: list[Network],
+    recipe: Recipe,
+    layer: tuple[int, str],
+    n_members: int,
     n_folds: int,
-    inputs: Inputs,
-    y: NDArray[Any],
-    sample_weight: Floats | None,
+    data: Data,
     rng: np.random.Generator,
     n_jobs: int | None,
-    progress_bar: bool,
-) -> list[Network]:
+    shows_progress: bool,
+) -> list[TrainState]:
     """Train each member with its own fold held out, to keep its best epoch."""
-    weighted = np.arange(len(y)) if sample_weight is None else np.flatnonzero(sample_weight)
-    splits = split_rows(y[weighted], n_folds, rng, _MAX_VALIDATION_ROWS)
+    import joblib  # slow to import, and prediction does without
+
+    samples, (outputs, link) = data.samples, layer
+    seeds = rng.integers(2**31, size=n_members).tolist()
+    weights = samples.weights
+    weighted = np.arange(len(samples.y)) if weights is None else np.flatnonzero(weights)
+    splits = split_rows(samples.y.ravel()[weighted], n_folds, rng, _MAX_VALIDATION_ROWS)
     n_threads = count_threads(n_jobs)
     # A cluster has its own number of workers, whatever the cores here.
     backend, _ = joblib.parallel.get_active_backend(prefer="threads")
-    n_workers = n_threads if getattr(backend, "uses_threads", False) else n_jobs or -1
-    total = sum(member.max_iter for member in members)
-    with tqdm(
-        total=total, unit="epoch", leave=False, disable=None if progress_bar else True
-    ) as bar:
-        watcher = _Watcher(bar)
-        tasks = []
-        for member, (training, validation) in zip(members, splits, strict=False):
-            member.n_jobs = max(1, n_threads // len(members))
-            member.batch_size = min(int(member.batch_size), len(training))
-            rows = weighted[training], weighted[validation]
-            tasks.append(joblib.delayed(watcher.train)(member, inputs, y, sample_weight, *rows))
+    _, configured = joblib.parallel.get_active_backend()
+    local = getattr(backend, "uses_threads", False)
+    widths = [samples.X.shape[1], *recipe.hidden, outputs]
+    settings = recipe.settings(link, max(1, n_threads // n_members))
+    total = n_members * recipe.epochs
+    with progress_bar(total, "epoch") if shows_progress else nullcontext() as show:
+        watcher = _Watcher(show)
+        tasks = [
+            # The arrays go one by one, so that joblib sends each to its workers only once.
+            joblib.delayed(watcher.train)(
+                seed,
+                widths,
+                link,
+                settings,
+                data.largest_target,
+                *samples[:3],
+                weighted[training],
+                weighted[held],
+            )
+            for seed, (training, held) in zip(seeds, splits, strict=False)
+        ]
         try:
+            n_workers = n_threads if local else n_jobs or configured or -1
             return list(joblib.Parallel(n_workers, prefer="threads")(tasks))
         finally:
             watcher.stop()
@@ -110,41 +140,63 @@ def train_members(
 class _Watcher:
     """Shows the members' progress and can stop them. A copy in another process does neither."""
 
-    def __init__(self, bar: "tqdm[Any] | None" = None) -> None:
-        self.bar = bar
+    def __init__(self, show: Callable[[int], None] | None = None) -> None:
+        self.show = show
         self.stopped = False
+        self.epochs: dict[object, int] = {}  # By member, of those that have begun.
         self.n_running = 0
         self.changed = threading.Condition()
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return _Watcher, ()
 
-    def train(self, member: Network, *data: Any) -> Network:
+    def train(
+        self,
+        seed: int,
+        widths: list[int],
+        link: str,
+        settings: Settings,
+        largest_target: float,
+        inputs: NDArray[Any],
+        y: NDArray[Any],
+        weights: NDArray[Any] | None,
+        training: Indices,
+        held: Indices,
+    ) -> TrainState | None:
         with self.changed:
             if self.stopped:
-                return member
+                return None
             self.n_running += 1
         try:
-            member.callback = self._after_epoch
-            member._fit_rows(*data)
+            # A cluster may deliver arrays that are not aligned.
+            weights = None if weights is None else np.require(weights, requirements="A")
+            samples = Samples(inputs, np.require(y, requirements="A"), weights, rows=training)
+            data = Data(samples, samples._replace(rows=held.astype(np.uint32)), 0, largest_target)
+            report = partial(self._report, object())
+            start = TrainState.start(widths, link, FLOAT32, seed)
+            outcome = fit(start, data, settings, Hooks(on_progress=report))
+            report(settings.epochs)
         finally:
             with self.changed:
                 self.n_running -= 1
                 self.changed.notify()
-        member.callback = member.n_jobs = None
-        member._optimizer = None  # Twice the size of the weights, and a member never trains on.
-        return member
+        if outcome.interruption is not None:
+            raise outcome.interruption
+        # The optimizer is thrice the size of the weights, and a member never trains on.
+        return outcome.state._replace(optimizer=None, stream=None)
 
     def stop(self) -> None:
-        """After Ctrl-C or an error, wait for the other threads to finish their epoch.
+        """After Ctrl-C or an error, wait for the other threads to leave the engine.
 
-        joblib would leave them running, and a thread still in the engine aborts Python's exit.
+        joblib would leave them running.
         """
         with self.changed:
             self.stopped = True
             self.changed.wait_for(lambda: self.n_running == 0)
 
-    def _after_epoch(self, member: Network) -> bool:
-        if self.bar is not None:
-            self.bar.update()
+    def _report(self, member: object, epochs: int) -> bool:
+        with self.changed:
+            self.epochs[member] = epochs
+            if self.show is not None:
+                self.show(sum(self.epochs.values()))
         return self.stopped

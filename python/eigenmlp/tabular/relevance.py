@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eigenmlp.estimators import MLPClassifier
+from eigenmlp.engine.network import Network
+from eigenmlp.engine.prediction import predict
 from eigenmlp.tabular.encoding import Inputs
-from eigenmlp.tabular.ensemble import Network
 
 MAX_COLUMNS = 1000  # The cost grows with the square of this.
 _PROBE_ROWS = 500
@@ -29,12 +29,7 @@ def column_gains(
     probe = inputs[rng.choice(len(inputs), min(n_rows, len(inputs)), replace=False)]
 
     def outputs() -> Inputs:
-        return np.array(
-            [
-                (s.predict_proba if isinstance(s, MLPClassifier) else s.predict)(probe)
-                for s in scouts
-            ]
-        )
+        return np.array([predict(scout, probe, "probabilities") for scout in scouts])
 
     whole = outputs()
     effects = np.zeros(len(widths))

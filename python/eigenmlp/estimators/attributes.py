@@ -1,0 +1,77 @@
+"""scikit-learn's fitted attributes of an MLP, as views of its record. Users may set them."""
+
+from typing import Any
+
+import numpy as np
+
+from eigenmlp.engine.interface import Array
+from eigenmlp.engine.model import MLPModel
+from eigenmlp.engine.state import Curve
+from eigenmlp.estimators.adapter import Fitted, present
+
+
+def _of_network(field: str) -> Fitted[Any]:
+    def write(model: MLPModel, value: Any) -> MLPModel:
+        value = value if isinstance(value, list | str) else list(value)
+        return model.with_network(model.state.network._replace(**{field: value}))
+
+    return Fitted(lambda model: present(getattr(model.state.network, field) or None), write)
+
+
+def _of_history(field: str, *, after_lbfgs: bool = False, is_curve: bool = False) -> Fitted[Any]:
+    def read(model: MLPModel) -> Any:
+        history = model.state.history
+        if not after_lbfgs:
+            present(history.losses)
+        value = getattr(history, field)
+        return value.tolist() if isinstance(value, Curve) else value
+
+    def write(model: MLPModel, value: Any) -> MLPModel:
+        value = Curve.of(value) if is_curve and value is not None else value
+        history = model.state.history._replace(**{field: value})
+        return model._replace(state=model.state._replace(history=history))
+
+    return Fitted(read, write)
+
+
+def _of_labels(field: str) -> Fitted[Array]:
+    def write(model: MLPModel, value: Any) -> MLPModel:
+        changed: dict[str, Any] = {field: np.asarray(value)}
+        return model._replace(**changed)
+
+    return Fitted(lambda model: present(getattr(model, field)), write)
+
+
+def _of_shapes(count: Any) -> Fitted[int]:
+    """Programs that set weights by hand set these too. The weights decide, so that does nothing."""
+    return Fitted(
+        lambda model: count(present(model.state.network.coefs or None)), lambda model, _: model
+    )
+
+
+class MLPAttributes:
+    coefs_: Fitted[list[Array]] = _of_network("coefs")
+    intercepts_: Fitted[list[Array]] = _of_network("intercepts")
+    out_activation_: Fitted[str] = _of_network("link")
+    n_features_in_ = _of_shapes(lambda coefs: len(coefs[0]))
+    n_outputs_ = _of_shapes(lambda coefs: np.shape(coefs[-1])[-1])
+    n_layers_ = _of_shapes(lambda coefs: len(coefs) + 1)
+    classes_ = _of_labels("classes")
+    feature_names_in_ = _of_labels("feature_names")
+
+    n_iter_: Fitted[int] = _of_history("iterations", after_lbfgs=True)
+    t_: Fitted[int] = _of_history("rows_seen", after_lbfgs=True)
+    loss_: Fitted[float] = _of_history("loss", after_lbfgs=True)
+    loss_curve_: Fitted[list[float]] = _of_history("losses", is_curve=True)
+    best_loss_: Fitted[float | None] = _of_history("best_loss")
+    validation_scores_: Fitted[list[float] | None] = _of_history("validation_scores", is_curve=True)
+    validation_loss_curve_: Fitted[list[float] | None] = _of_history(
+        "validation_losses", is_curve=True
+    )
+    best_validation_score_: Fitted[float | None] = _of_history("best_validation_score")
+
+    # Under standardize=True.
+    feature_mean_: Fitted[Array] = Fitted(lambda model: model.state.network.feature_scaling.mean)
+    feature_scale_: Fitted[Array] = Fitted(lambda model: model.state.network.feature_scaling.scale)
+    target_mean_: Fitted[Array] = Fitted(lambda model: model.state.network.target_scaling.mean)
+    target_scale_: Fitted[Array] = Fitted(lambda model: model.state.network.target_scaling.scale)

@@ -1,0 +1,233 @@
+"""TabularClassifier and TabularRegressor."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils import Tags, check_array, check_random_state, column_or_1d
+
+from eigenmlp.engine.model import MLPModel
+from eigenmlp.estimators.adapter import Adapter, Fitted, present
+from eigenmlp.estimators.classifier import MLPClassifier
+from eigenmlp.estimators.parameters import TABULAR_RULES, check_parameters, hidden_widths
+from eigenmlp.estimators.regressor import MLPRegressor
+from eigenmlp.tables import target
+from eigenmlp.tables.cells import Floats, as_frame
+from eigenmlp.tables.schema import settle
+from eigenmlp.tabular.fitting import Options, fit_table
+from eigenmlp.tabular.goals import Labels, read_goal
+from eigenmlp.tabular.model import TabularModel
+
+_PARAMETERS = """
+    Parameters
+    ----------
+    n_estimators : int, optional
+        The number of networks to average. By default it falls as the table grows.
+    hidden_layer_sizes : tuple of int, optional
+        The layers of each network.
+    max_iter : int, optional
+        The most epochs for each network. By default it falls as the table grows.
+    categorical_features : list of str or int, optional
+        Columns, by name or position, to read as categories whatever they hold.
+    n_jobs : int, optional
+        How many networks train at once; all cores by default. It does not change the result.
+    random_state : int, RandomState or None
+        An integer makes the fit repeatable.
+    progress_bar : bool, default=False
+        Show progress, on a terminal or in a notebook.
+
+    Attributes
+    ----------
+    columns_ : list of Column
+        Each column's `name` and `kind`, and the `reason` if the kind is "unused".
+    encoder_ : Encoder
+        Turns the used columns into the networks' inputs.
+    estimators_ : list of MLPClassifier or MLPRegressor
+        The networks, to inspect.
+    target_name_ : str
+        The name of `y`, or "y".
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+"""
+
+
+def _feature_names(model: TabularModel) -> NDArray[Any]:
+    names = [column.name for column in model.schema.columns]
+    return np.array(present(names if model.schema.has_names else None), dtype=object)
+
+
+def _members(model: TabularModel) -> list[MLPClassifier | MLPRegressor]:
+    classes = np.arange(len(model.target.classes)) if isinstance(model.target, Labels) else None
+    return [
+        (MLPRegressor if classes is None else MLPClassifier).from_record(
+            MLPModel(member, classes),
+            hidden_layer_sizes=tuple(member.network.widths[1:-1]),
+            activation=member.network.activation,
+            random_state=member.seed,
+        )
+        for member in model.members
+    ]
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class BaseTabular(Adapter[TabularModel]):
+    """What the classifier and the regressor share."""
+
+    n_estimators: int | None = None
+    hidden_layer_sizes: Sequence[int] | None = None
+    max_iter: int | None = None
+    categorical_features: Sequence[str | int] | None = None
+    n_jobs: int | None = None
+    random_state: int | np.random.RandomState | None = None
+    progress_bar: bool = False
+
+    _rules = TABULAR_RULES
+    _classifies: ClassVar[bool]
+
+    columns_ = Fitted(lambda model: model.schema.columns)
+    encoder_ = Fitted(lambda model: model.encoder)
+    estimators_ = Fitted(_members)
+    target_name_ = Fitted(lambda model: model.target.name)
+    n_features_in_ = Fitted(lambda model: len(model.schema.columns))
+    feature_names_in_ = Fitted(_feature_names)
+    n_iter_ = Fitted(lambda model: max(member.history.iterations for member in model.members))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from a DataFrame or array `X` of shape (rows, columns) and a target `y` (rows,)."""
+        check_parameters(self, self._rules)
+        frame = _as_frame(X)
+        series = _as_series(y, frame.index)
+        weights = _check_weights(sample_weight, len(frame))
+        goal = read_goal(series, frame, self._classifies)
+        table = settle(frame, self.categorical_features)
+        sizes = self.hidden_layer_sizes
+        options = Options(
+            random=check_random_state(self.random_state),
+            n_members=self.n_estimators,
+            hidden=None if sizes is None else hidden_widths(sizes),
+            epochs=self.max_iter,
+            n_jobs=self.n_jobs,
+            progress_bar=self.progress_bar,
+        )
+        self._record = fit_table(table, goal, weights, slice(None), options)
+        return self
+
+    def predict_blocks(self, blocks: Iterable[Any]) -> Iterator[Floats]:
+        """For each block of rows of one table, the class probabilities or predicted values."""
+        return self._fitted().predict_blocks(map(_as_frame, blocks))
+
+    @classmethod
+    def _holds(cls, record: object) -> bool:
+        return isinstance(record, TabularModel) and (
+            isinstance(record.target, Labels) == cls._classifies
+        )
+
+
+class TabularClassifier(ClassifierMixin, BaseTabular):  # type: ignore[misc]
+    __doc__ = f"""A classifier for raw tables: numbers, categories, booleans, dates and gaps.
+    {_PARAMETERS}    classes_ : ndarray of shape (classes,)
+        The labels, sorted.
+    """
+
+    _classifies = True
+    classes_ = Fitted(lambda model: model.target.classes)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each class, of shape (rows, classes)."""
+        return _outputs(self._fitted(), X)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The likeliest label of each row."""
+        classes, likeliest = self._likeliest(X)
+        return classes[likeliest]
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy, with the labels in `y` read as in `fit`."""
+        classes, predicted = self._likeliest(X)
+        series = _as_series(y, pd.RangeIndex(len(predicted)))
+        labels, codes = target.read_labels(series, classes)
+        target.require_all(series, codes < 0)
+        right = target.match_labels(labels, classes)[codes] == predicted
+        return float(np.average(right, weights=_check_weights(sample_weight, len(right))))
+
+    def _likeliest(self, X: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
+        model = self._fitted()
+        assert isinstance(model.target, Labels)
+        return model.target.classes, _outputs(model, X).argmax(axis=1)
+
+
+class TabularRegressor(RegressorMixin, BaseTabular):  # type: ignore[misc]
+    __doc__ = f"""A regressor for raw tables: numbers, categories, booleans, dates and gaps.
+    {_PARAMETERS}    target_mean_, target_scale_ : float
+        The networks predict (y - target_mean_) / target_scale_.
+    target_decimal_ : str
+        The decimal mark of a target that came as text, or "".
+    """
+
+    _classifies = False
+    target_mean_ = Fitted(lambda model: model.target.mean)
+    target_scale_ = Fitted(lambda model: model.target.scale)
+    target_decimal_ = Fitted(lambda model: model.target.decimal)
+
+    def predict(self, X: Any) -> Floats:
+        """The predicted target of each row."""
+        return _outputs(self._fitted(), X)
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """R squared, with the numbers in `y` read as in `fit`."""
+        predicted = self.predict(X)
+        series = _as_series(y, pd.RangeIndex(len(predicted)))
+        amounts, _ = target.read_amounts(series, _as_frame(X), self.target_decimal_)
+        target.require_all(series, np.isnan(amounts))
+        return float(r2_score(amounts, predicted, sample_weight=sample_weight))
+
+
+def _outputs(model: TabularModel, X: Any) -> Floats:
+    return next(model.predict_blocks([_as_frame(X)]))
+
+
+def _as_frame(X: Any) -> pd.DataFrame:
+    if sparse.issparse(X):
+        raise TypeError(
+            "sparse input is not supported here; MLPClassifier and MLPRegressor take it"
+        )
+    return as_frame(X, lambda rows: check_array(rows, dtype=None, ensure_all_finite=False))
+
+
+def _as_series(y: Any, index: pd.Index) -> "pd.Series[Any]":
+    """`y` as a named Series. An array takes `index`, so that messages can name its rows."""
+    if y is None:
+        raise ValueError("fitting requires y to be passed, but the target y is None")
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if not isinstance(y, pd.Series):
+        y = column_or_1d(y if isinstance(y, list) else np.asarray(y), warn=True)
+        y = pd.Series(y, index if len(index) == len(y) else None, y.dtype)
+    if len(y) != len(index):
+        raise ValueError(f"X has {len(index)} rows but y has {len(y)}")
+    named: pd.Series[Any] = y.rename("y") if y.name is None else y
+    return named
+
+
+def _check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights: Floats = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight must have shape ({n_rows},), got {weights.shape}")
+    if (weights < 0).any() or np.count_nonzero(weights) < min(2, n_rows):
+        raise ValueError("sample_weight needs two weights above zero, and none below")
+    return weights

@@ -1,0 +1,58 @@
+"""The record of a fitted tabular model, and its predictions."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from eigenmlp.engine.prediction import predict
+from eigenmlp.engine.state import TrainState
+from eigenmlp.tables.cells import Floats
+from eigenmlp.tables.columns import Unseen, Values
+from eigenmlp.tables.schema import Schema
+from eigenmlp.tabular.encoding import Encoder
+from eigenmlp.tabular.goals import Amounts, Labels
+
+_PREDICT_INPUTS = 2**22  # Encoded at a time when predicting.
+
+
+@dataclass(frozen=True)
+class TabularModel:
+    schema: Schema
+    target: Labels | Amounts
+    encoder: Encoder
+    members: list[TrainState]
+
+    @property
+    def estimator_name(self) -> str:
+        return "TabularClassifier" if isinstance(self.target, Labels) else "TabularRegressor"
+
+    def predict_blocks(
+        self, blocks: Iterable[pd.DataFrame], unseen: dict[str, Unseen] | None = None
+    ) -> Iterator[Floats]:
+        """`outputs` for each block of rows of one table. See `Schema.read_blocks`."""
+        return map(self.outputs, self.schema.read_blocks(blocks, self.estimator_name, unseen))
+
+    def outputs(self, values: list[Values]) -> Floats:
+        """The members' mean: (rows, classes) probabilities, or (rows,) amounts."""
+        step = max(1, _PREDICT_INPUTS // len(self.encoder.gain))
+        means = []
+        for start in range(0, len(values[0]), step):
+            inputs = self.encoder.transform([v[start : start + step] for v in values])
+            answers = (predict(m.network, inputs, "probabilities") for m in self.members)
+            means.append(sum(map(self.target.decode, answers)) / len(self.members))
+        return np.concatenate(means)
+
+    def check(self) -> None:
+        """Raise ValueError unless the parts, each sound in itself, fit together."""
+        n_inputs, n_used = len(self.encoder.gain), len(self.schema.used)
+        if not self.members:
+            raise ValueError("the model has no networks")
+        if {encoding.column for encoding in self.encoder.encodings} != set(range(n_used)):
+            raise ValueError(f"the encoder does not read the model's {n_used} columns")
+        for network in (member.network for member in self.members):
+            if network.widths[0] != n_inputs:
+                raise ValueError(f"a network does not take the encoder's {n_inputs} inputs")
+            if (network.widths[-1], network.link) != self.target.layer:
+                raise ValueError("a network's outputs do not fit the model's target")
