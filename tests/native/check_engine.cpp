@@ -30,7 +30,7 @@ constexpr auto kRelu = Activation::kRelu, kTanh = Activation::kTanh, kGelu = Act
 constexpr auto kSoftmax = Link::kSoftmax, kLogistic = Link::kLogistic, kSquared = Link::kIdentity;
 constexpr auto kAdam = Solver::kAdam, kSgd = Solver::kSgd;
 constexpr Index kEpochs = 2;
-constexpr Index kJacobianRows = 5;  // that the slow reference works out
+constexpr Index kJacobianRows = 5;  // that the reference works out
 
 const Case kCases[] = {
     {"one unit", {1, 1, 1}, kTanh, kSquared, kSgd, 9, 1},
@@ -345,7 +345,7 @@ void check(const Case& c, const Problem& problem, const Expected& expected, doub
     expect(shared.team_size > 1 && shared.parameters == fit.parameters &&
                shared.losses == fit.losses && shared.first_gradient == fit.first_gradient &&
                alike(Answer::kOutputs, c.rows) && alike(Answer::kJacobian, 3) &&
-               alike(Answer::kJacobian, std::min<Index>(c.rows, 250)),
+               alike(Answer::kJacobian, c.rows / 6),
            name + "the same bits on " + std::to_string(threads) + " threads");
   }
 }

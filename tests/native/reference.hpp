@@ -33,31 +33,19 @@ struct Reference {
     return forward(x, [](Index, Index) { return 1.0; }).back().a;
   }
 
-  // The predictions' derivatives, outputs × features. Unlike the engine, this carries each
-  // feature's derivatives forward.
+  // The predictions' derivatives, outputs × features.
   Values jacobian(const double* x) const {
     const auto stages = forward(x, [](Index, Index) { return 1.0; });
     const Values& p = stages.back().a;
-    Values result(p.size() * sizes[0]);
-    for (Index feature = 0; feature < sizes[0]; ++feature) {
-      Values da(sizes[0]);
-      da[feature] = 1;
-      for (Index l = 0; l < depth(); ++l) {
-        const Index out = sizes[l + 1];
-        const double* w = &parameters[start(l)];
-        Values dz(out);
-        for (Index i = 0; i < sizes[l]; ++i) {
-          for (Index j = 0; da[i] != 0 && j < out; ++j) dz[j] += da[i] * w[i * out + j];
-        }
-        for (Index j = 0; j < out && l + 1 < depth(); ++j) dz[j] *= stages[l + 1].derivative[j];
-        da = dz;
+    Values result;
+    for (std::size_t k = 0; k < p.size(); ++k) {
+      Values delta(p.size());
+      delta[k] = link == Link::kIdentity ? 1 : p[k] * (1 - p[k]);
+      for (std::size_t j = 0; link == Link::kSoftmax && j < p.size(); ++j) {
+        if (j != k) delta[j] = -p[k] * p[j];
       }
-      const double mean = std::inner_product(p.begin(), p.end(), da.begin(), 0.0);
-      for (std::size_t k = 0; k < p.size(); ++k) {
-        result[k * sizes[0] + feature] = link == Link::kSoftmax    ? p[k] * (da[k] - mean)
-                                         : link == Link::kLogistic ? p[k] * (1 - p[k]) * da[k]
-                                                                   : da[k];
-      }
+      for (Index l = depth() - 1; l >= 0; --l) delta = carry_back(l, stages[l], delta);
+      result.insert(result.end(), delta.begin(), delta.end());
     }
     return result;
   }
@@ -154,22 +142,28 @@ struct Reference {
     return loss;
   }
 
+  // From the deltas of layer l's sums to those of its inputs, which are `stage`.
+  Values carry_back(Index l, const Stage& stage, const Values& delta) const {
+    Values earlier(sizes[l]);
+    const double* w = &parameters[start(l)];
+    for (Index i = 0; i < sizes[l]; ++i, w += sizes[l + 1]) {
+      const double derivative = l > 0 ? stage.derivative[i] : 1;
+      earlier[i] = derivative * std::inner_product(delta.begin(), delta.end(), w, 0.0);
+    }
+    return earlier;
+  }
+
   void backward(const std::vector<Stage>& stages, const double* y, Values& gradient) const {
     Values delta = stages.back().a;
     for (std::size_t k = 0; k < delta.size(); ++k) delta[k] -= y[k];
     for (Index l = depth() - 1; l >= 0; --l) {
       const Index in = sizes[l], out = sizes[l + 1];
-      const double* w = &parameters[start(l)];
       double* g = &gradient[start(l)];
-      Values earlier(in);
       for (Index i = 0; i <= in; ++i) {
         const double a = i < in ? stages[l].a[i] : 1;
         for (Index j = 0; j < out; ++j) g[i * out + j] += a * delta[j];
-        if (l == 0 || i == in) continue;
-        earlier[i] = stages[l].derivative[i] *
-                     std::inner_product(delta.begin(), delta.end(), w + i * out, 0.0);
       }
-      delta = earlier;
+      if (l > 0) delta = carry_back(l, stages[l], delta);
     }
   }
 
