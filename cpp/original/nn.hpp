@@ -3,7 +3,6 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <functional>
 
 #include "original/crand.hpp"
 
@@ -12,39 +11,27 @@ namespace eigenmlp {
 using Eigen::Index;
 using Eigen::MatrixXf;
 
-// Called between short pieces of work, with a rough count of the operations just done. It may throw
-// to abandon a pass: the weights are then those of the last whole step.
-using Checkpoint = std::function<void(Index)>;
-inline const Checkpoint kNoCheckpoint = [](Index) {};
-
-// f(z) = z for z >= 0, and alph z below. Returns an expression, so it needs no storage.
-template <typename Matrix>
-auto Leak_ReLu(const Matrix& Z, float alph) {
-  return Z.unaryExpr([alph](float z) { return z * (z >= 0.0f ? 1.0f : alph); });
-}
+// f(z) = z for z >= 0, and alph z below.
+MatrixXf Leak_ReLu(const MatrixXf& Z, float alph);
 
 // The sum of squared errors over all entries, divided by N.
 float MSE(const MatrixXf& y_pred, const MatrixXf& y_true);
 
-// The output (outputs x M) of a network with these weights for new samples (inputs x M).
-MatrixXf predict(const MatrixXf& W1_T, const MatrixXf& W2_T, float alph,
-                 const Eigen::Ref<const MatrixXf>& samples,
-                 const Checkpoint& checkpoint = kNoCheckpoint);
-
-// The constructor sizes every matrix, and nothing is allocated after it.
 class NN {
  public:
-  // Draws W1_T, then W2_T, from `rng`.
-  NN(MatrixXf input, MatrixXf y_true, float alph, Index hidden, CRand& rng);
+  // Draws W1_T, then W2_T, from the C library's rand(), as the post does.
+  NN(const MatrixXf& input, const MatrixXf& y_true, float alph, Index hidden = 5);
 
-  // Returns A2. Does no work if the last forward pass still holds.
-  const MatrixXf& ForWard(const Checkpoint& checkpoint = kNoCheckpoint);
+  // Draws them from `rng`, which gives the same numbers on every platform.
+  NN(const MatrixXf& input, const MatrixXf& y_true, float alph, Index hidden, CRand& rng);
 
-  // Takes one step of gradient descent and returns the loss after it.
-  float BackWard(const Checkpoint& checkpoint = kNoCheckpoint);
+  // Computes Z1, A1, Z2 and A2 from the members as they are now, and returns A2.
+  MatrixXf ForWard();
 
-  // Call this after writing to a member: the last forward pass no longer holds.
-  void changed() { forward_is_current_ = false; }
+  // Takes one step of gradient descent from the last forward pass, and returns the loss after it.
+  // The constructor and each step end with a forward pass, so a training loop needs only this call.
+  // After writing to a member, call ForWard first.
+  float BackWard();
 
   MatrixXf input;   // inputs x N
   MatrixXf y_true;  // outputs x N
@@ -55,13 +42,19 @@ class NN {
   MatrixXf B1, dB1;    // hidden x N; updated but never added, as in the post
   MatrixXf B2, dB2;    // outputs x N; likewise
 
-  MatrixXf Z1, A1, dA1_Z1;           // hidden x N
-  MatrixXf Z2, A2, dA2_dZ2, dJ_dA2;  // outputs x N
+  MatrixXf Z1, A1;  // hidden x N
+  MatrixXf Z2, A2;  // outputs x N
+
+  // The chain rule's factors, from the loss J back to W1_T.
+  MatrixXf dJ_dA2, dA2_dZ2;  // outputs x N
+  MatrixXf dZ2_dW2;          // N x hidden
+  MatrixXf dZ2_dA1;          // hidden x outputs
+  MatrixXf dA1_Z1;           // hidden x N
+  MatrixXf dZ1_W1;           // N x inputs
 
  private:
-  MatrixXf delta1_;  // hidden x N
-  MatrixXf delta2_;  // outputs x N
-  bool forward_is_current_ = false;
+  // Sets the biases and the derivatives to zero, and runs the first forward pass.
+  void start();
 };
 
 }  // namespace eigenmlp

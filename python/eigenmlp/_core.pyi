@@ -38,10 +38,10 @@ class NN:
     def get(self, name: str) -> _Floats:
         """A copy of the matrix with this name."""
 
-    def set(self, name: str, value: _Floats) -> None: ...
-    def forward(self) -> float:
-        """Bring Z1, A1, Z2 and A2 up to date, and return the loss."""
+    def set(self, name: str, value: _Floats) -> None:
+        """Replace a matrix. Like every call here, it leaves Z1, A1, Z2 and A2 up to date."""
 
+    def loss(self) -> float: ...
     def backward(self) -> float: ...
     def train(self, losses: _Floats) -> int:
         """Take one step per entry, stop after a loss that is not finite, and count the steps."""

@@ -32,6 +32,7 @@ def twin_step(X, y, W1_T, W2_T, alph):
     dW1, dW2 = dB1 @ X.T, dB2 @ A1.T
     forward = {"Z1": Z1, "A1": A1, "Z2": Z2, "A2": A2}
     backward = {"dJ_dA2": dJ_dA2, "dA2_dZ2": dA2_dZ2, "dA1_Z1": dA1_Z1}
+    backward |= {"dZ2_dW2": A1.T, "dZ2_dA1": W2_T.T, "dZ1_W1": X.T}
     backward |= {"dW1": dW1, "dW2": dW2, "dB1": dB1, "dB2": dB2}
     backward |= {"W1_T": W1_T - alph * dW1, "W2_T": W2_T - alph * dW2}
     backward |= {"B1": -alph * dB1, "B2": -alph * dB2}
@@ -90,6 +91,26 @@ def test_biases_have_no_effect_and_alph_has():
     np.testing.assert_array_equal(nn.ForWard(), network(alph=0.3).ForWard())
 
 
+@pytest.mark.parametrize("name", ["W1_T", "W2_T", "alph"])
+def test_a_step_starts_from_what_was_assigned(name):
+    nn = network()
+    setattr(nn, name, getattr(nn, name) / 2)
+    _, expected = twin_step(X, Y, nn.W1_T, nn.W2_T, nn.alph)
+    nn.BackWard()
+    assert_close(nn.dW1, expected["dW1"])
+
+
+def test_a_pickle_of_version_1_resumes():
+    nn = network()
+    nn.train(5)
+    state = nn.__getstate__() | {"version": 1}
+    for name in ("dZ2_dW2", "dZ2_dA1", "dZ1_W1"):
+        del state["matrices"][name]
+    loaded = em.NN.__new__(em.NN)
+    loaded.__setstate__(state)
+    np.testing.assert_array_equal(loaded.train(5), nn.train(5))
+
+
 def test_arrays_read_are_snapshots():
     nn = network()
     kept = nn.W1_T
@@ -106,7 +127,7 @@ def test_a_pickle_resumes_exactly():
     nn = network(alph=0.07)
     nn.train(5)
     loaded = pickle.loads(pickle.dumps(nn))
-    for name in ("B1", "dW1", "A2", "alph"):
+    for name in ("B1", "dW1", "dZ2_dA1", "A2", "alph"):
         np.testing.assert_array_equal(getattr(loaded, name), getattr(nn, name))
     np.testing.assert_array_equal(loaded.train(5), nn.train(5))
 
@@ -206,8 +227,6 @@ def test_ctrl_c_leaves_a_usable_network():
     assert nn.BackWard() < network().BackWard()
 
 
-def test_ctrl_c_acts_inside_one_long_epoch():
-    nn = network(*em.make_dataset(3000, 3000, rng=1), hidden=2000)
-    before = nn.W1_T
-    interrupted(nn.BackWard)
-    np.testing.assert_array_equal(nn.W1_T, before)
+def test_ctrl_c_stops_a_long_prediction():
+    nn = network(X[:1], hidden=20_000)
+    interrupted(lambda: nn.predict(np.ones((1, 10**7), np.float32)))

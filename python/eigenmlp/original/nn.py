@@ -20,7 +20,7 @@ from eigenmlp.original.data import CRand, stream_of
 
 # Training that ends this many times worse than it began, and than predicting zero, has diverged.
 _DIVERGED_RATIO = 1e3
-_PICKLE_VERSION = 1
+_PICKLE_VERSION = 2
 
 
 class _Matrix:
@@ -40,21 +40,16 @@ class _Matrix:
         if nn is None:
             return self
         with nn._lock:
-            snapshot = self.read(nn._net)
+            snapshot = nn._net.get(self.name)
         snapshot.flags.writeable = False
         return snapshot
 
     def __set__(self, nn: "NN", value: ArrayLike) -> None:
         raise AttributeError(f"{self.name} cannot be set; W1_T, W2_T, B1, B2 and alph can")
 
-    def read(self, net: _core.NN) -> Floats:
-        return net.get(self.name)
-
 
 class _Activation(_Matrix):
-    def read(self, net: _core.NN) -> Floats:
-        net.forward()
-        return super().read(net)
+    """Follows from the weights, so a pickle leaves it out."""
 
 
 class _Parameter(_Matrix):
@@ -84,13 +79,14 @@ class NN:
         Draws W1_T, then W2_T. An integer seeds a new msvc stream; None is unpredictable.
 
     Every matrix reads as a read-only copy under its original name. Change a parameter by
-    assigning to it. Gradients are those of the last step, and zero before the first.
+    assigning to it. Derivatives are those of the last step, and zero before the first.
     """
 
     input, y_true = _Matrix(), _Matrix()
     W1_T, W2_T, B1, B2 = _Parameter(), _Parameter(), _Parameter(), _Parameter()
     Z1, A1, Z2, A2 = _Activation(), _Activation(), _Activation(), _Activation()
     dJ_dA2, dA2_dZ2, dA1_Z1 = _Matrix(), _Matrix(), _Matrix()
+    dZ2_dW2, dZ2_dA1, dZ1_W1 = _Matrix(), _Matrix(), _Matrix()
     dW1, dW2, dB1, dB2 = _Matrix(), _Matrix(), _Matrix(), _Matrix()
 
     def __init__(
@@ -106,9 +102,9 @@ class NN:
         hidden = as_count("hidden", hidden)
         (inputs, N), outputs = X.shape, len(y)
         network = f"a {inputs}-{hidden}-{outputs} network on {N:,} samples"
-        require_memory(
-            network, N * (inputs + 6 * hidden + 8 * outputs) + 2 * hidden * (inputs + outputs)
-        )
+        # The members, and the temporary matrices of a step.
+        per_sample, weights = 2 * inputs + 8 * hidden + 9 * outputs, hidden * (inputs + outputs)
+        require_memory(network, N * per_sample + 4 * weights)
         try:
             self._net = _core.NN(X, y, as_nonnegative("alph", alph), hidden, stream_of(rng))
         except MemoryError:
@@ -132,7 +128,6 @@ class NN:
     def ForWard(self) -> Floats:
         """The output for the training samples, of shape (n_outputs, n_samples)."""
         with self._lock:
-            self._net.forward()
             return self._checked(self._net.get("A2"))
 
     def BackWard(self) -> float:
@@ -146,13 +141,13 @@ class NN:
     def train(self, epochs: int = 2000) -> Floats:
         """Take `epochs` steps, and return the loss after each.
 
-        Ctrl-C leaves the weights of the last whole step. Divergence raises a ValueError.
+        Ctrl-C acts between two epochs. Divergence raises a ValueError.
         """
         epochs = as_count("epochs", epochs, least=0)
         require_memory(f"the losses of {epochs:,} epochs", epochs)
         losses = np.empty(epochs, np.float32)
         with self._lock:
-            first = self._net.forward()
+            first = self._net.loss()
             done = self._net.train(losses)
         last = float(losses[done - 1]) if done else first
         if not math.isfinite(last) or last > _DIVERGED_RATIO * max(first, self._loss_of_zero):
