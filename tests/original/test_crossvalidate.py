@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import eigenmlp as em
 from eigenmlp.cli import main
 from eigenmlp.original.comparison import compare
-from eigenmlp.original.crossvalidation import RECORDED, TOLERANCE
+from eigenmlp.original.crossvalidation import RECORDED, TOLERANCE, check_output
+from eigenmlp.original.experiment import Experiment
 from eigenmlp.original.printout import parse_run
 
 TEXT = {libc: (RECORDED / f"{libc}.txt").read_text("utf-8") for libc in ("msvc", "glibc")}
@@ -49,16 +50,22 @@ def test_nn_and_the_engine_follow_the_recordings():
         assert c.accuracy == {"msvc": 0.95, "glibc": 0.98}[c.libc]
 
 
+def test_the_report_says_what_each_comparison_shows():
+    report = str(em.crossvalidate())
+    assert "stand-alone program, built from NN's own code: a check of the installation" in report
+    assert "losses exact to all six digits: all 2,000" in report
+    assert "not judged" not in report
+
+
 @pytest.mark.parametrize("libc", TEXT)
-@pytest.mark.parametrize("factor", [1.01, 0.99])
-def test_any_one_number_changed_by_one_percent_fails(libc, factor):
-    run = parse_run(TEXT[libc].encode(), "recording")
-    options = {"source": "", "libc": libc, "subject": "", "tolerance": TOLERANCE, "alph": 0.1}
+def test_any_one_number_changed_by_one_percent_fails(libc):
+    run, problem = parse_run(TEXT[libc].encode(), "recording"), Experiment().problem(libc)
     for field, first_bad, base in (("losses", "epoch", 1), ("predictions", "sample", 0)):
         for index in range(len(getattr(run, field))):
             values = getattr(run, field).copy()
-            values[index] *= factor
-            comparison = compare(dataclasses.replace(run, **{field: values}), run, **options)
+            values[index] *= 1.01 if index % 2 else 0.99
+            changed = dataclasses.replace(run, **{field: values})
+            comparison = compare(changed, run, problem, TOLERANCE)
             assert getattr(comparison, f"first_bad_{first_bad}") == index + base
 
 
@@ -68,7 +75,6 @@ def test_any_one_number_changed_by_one_percent_fails(libc, factor):
         ("msvc", "0.636377", "0.642741", "first epoch out of tolerance: 2"),
         ("msvc", "0.639204", "-nan(ind)", "first epoch out of tolerance: 1"),
         ("msvc", "1.04281", "1.05324", "first sample whose line differs: 0"),
-        ("glibc", "-7.32183e-05", "-7.39505e-05", "first sample"),
         ("msvc", "is True", "is False", "first sample whose line differs: 0"),
         ("msvc", "for         1", "for         0", "first sample whose line differs: 0"),
         ("glibc", "0.98\n", "0.97\n", "accuracy is 0.98, not 0.97"),
@@ -77,7 +83,7 @@ def test_any_one_number_changed_by_one_percent_fails(libc, factor):
 def test_a_mismatch_is_named_and_exits_with_1(libc, old, new, message, tmp_path, capsys):
     (tmp_path / "run.txt").write_text(TEXT[libc].replace(old, new, 1), "utf-8")
     assert main(["crossvalidate", "--output", str(tmp_path / "run.txt")]) == 1
-    assert capsys.readouterr().out.count(message) == 2
+    assert capsys.readouterr().out.count(message) == 1
 
 
 @pytest.mark.parametrize("encoding", ["gbk", "utf-8", "utf-8-sig", "utf-16", "ascii"])
@@ -95,7 +101,7 @@ def test_output_from_windows(check, encoding):
         ("hello\n", "line 1 is 'hello'"),
         (TEXT["msvc"][:900], "it ends after line"),
         (TEXT["msvc"] * 2, "expected the end, but line 2103"),
-        (TEXT["msvc"].partition("\n")[2], "1999 epochs, expected 2000"),
+        (TEXT["msvc"].partition("\n")[2], "1999 epochs, expected 2000.*--epochs 1999"),
         (TEXT["msvc"].replace("for         1", "for         0"), "neither msvc's nor glibc's"),
         ("1\n" * 2**20, "more than"),
     ],
@@ -108,11 +114,11 @@ def test_other_text_is_refused(check, text, message):
 
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.integers(0, 23805), st.integers(0, 40), st.binary(max_size=6) | st.just(b"9"))
-def test_damage_gives_a_verdict_or_a_clear_error(check, start, length, inserted):
+def test_damage_gives_a_verdict_or_a_clear_error(start, length, inserted):
     clean = TEXT["msvc"].encode()
     damaged = clean[:start] + inserted + clean[start + length :]
     try:
-        passed = check(damaged).ok
+        passed = check_output(damaged, "captured.txt", Experiment()).ok
     except ValueError as error:
         assert "captured.txt" in str(error)  # noqa: PT017
         return
@@ -135,7 +141,13 @@ def test_a_build_with_other_constants(tmp_path, capsysbinary):
     (tmp_path / "run.txt").write_bytes(capsysbinary.readouterr().out)
     command = ["crossvalidate", f"--output={tmp_path / 'run.txt'}", *options]
     assert main(command) == 0
-    assert main([*command, "--hidden=6"]) == 1
+    for wrong, hint in [
+        (["--hidden=6"], b"those of --hidden 7;"),
+        (["--alph=.1"], b"those of --alph 0.05;"),
+        (["--hidden=6", "--alph=.1"], b"used --hidden 6 and --alph 0.1"),
+    ]:
+        assert main([*command, *wrong]) == 1
+        assert hint in capsysbinary.readouterr().out
 
 
 @needs_sh

@@ -2,20 +2,22 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
-from eigenmlp.original.arguments import Floats, as_nonnegative
-from eigenmlp.original.comparison import Comparison, compare
+from eigenmlp.original.arguments import as_nonnegative
+from eigenmlp.original.comparison import Comparison
 from eigenmlp.original.data import LIBCS
+from eigenmlp.original.engine_check import check_engine
 from eigenmlp.original.experiment import Experiment
+from eigenmlp.original.hints import forgotten_options
 from eigenmlp.original.printout import Run, byte_limit, parse_run
-from eigenmlp.original.program import STANDALONE, capture
-from eigenmlp.original.report import accuracy_report
+from eigenmlp.original.printout_check import check_printout, with_doubtful_labels_of
+from eigenmlp.original.program import STANDALONE, STANDALONE_NAME, capture
+from eigenmlp.original.summary import summarize
 
 RECORDED = Path(__file__).with_name("recorded")
 TOLERANCE = 1e-4
@@ -37,20 +39,7 @@ class CrossValidation:
         return self.ok
 
     def __str__(self) -> str:
-        lines = [
-            f"{'Largest difference in':<22}{'loss (relative)':>16}{'prediction':>12}  accuracy"
-        ]
-        for (source, libc), group in groupby(self.comparisons, lambda c: (c.source, c.libc)):
-            lines.append(f"{source} ({libc} random numbers)")
-            for c in group:
-                lines.append(
-                    f"  against {c.subject:<12}{c.max_loss_difference:>16.1e}"
-                    f"{c.max_prediction_difference:>12.1e}{c.accuracy:>10g}  "
-                    + ("ok" if c.ok else "MISMATCH")
-                )
-                lines += [f"    {problem}" for problem in c.problems]
-        verdict = "PASS: everything agrees" if self.ok else "FAIL: the runs do not agree"
-        return "\n".join([*lines, f"{verdict} at a tolerance of {self.tolerance:g}"])
+        return summarize(self.comparisons, self.tolerance)
 
 
 def crossvalidate(
@@ -61,15 +50,16 @@ def crossvalidate(
     timeout: float = TIMEOUT,
     **settings: float,
 ) -> CrossValidation:
-    """Compare every loss, prediction and the accuracy of the original with NN and the engine.
+    """Compare what the original prints with NN, and NN with the engine.
 
     Parameters
     ----------
     binary, output : path
         A build of the original program to run, or a file of what one printed. With neither, the
-        recorded runs and the stand-alone program are used.
+        recorded runs are used, and the stand-alone program as a check of the installation.
     tolerance : float
-        Relative for losses, absolute for predictions (and tighter for those near zero).
+        Relative for losses, absolute for predictions (and tighter for those near zero). A larger
+        difference passes only as far as rounding, amplified by this very run, explains it.
     timeout : float
         The seconds that a binary may take.
     **settings
@@ -86,25 +76,27 @@ def crossvalidate(
             "the recorded runs have the post's settings; other settings need a binary or its output"
         )
 
-    our_runs = cache(lambda libc: _run_both(experiment, libc))
+    engine = cache(
+        lambda libc: check_engine(experiment.problem(libc), experiment.epochs, tolerance)
+    )
     comparisons = []
     for source, printed in _outputs(binary, output, experiment, timeout):
-        theirs = parse_run(printed, source)
-        _require_sizes(theirs, experiment, source)
-        libc = _identify_libc(theirs, experiment, source)
-        comparisons += [
-            compare(
-                theirs,
-                ours,
-                source=source,
-                libc=libc,
-                subject=subject,
-                tolerance=tolerance,
-                alph=experiment.alph,
-            )
-            for subject, ours in our_runs(libc).items()
-        ]
+        by_nn = check_output(printed, source, experiment, tolerance)
+        comparisons += [by_nn, replace(engine(by_nn.libc), source=source, libc=by_nn.libc)]
     return CrossValidation(tuple(comparisons), tolerance)
+
+
+def check_output(
+    printed: bytes, source: str, experiment: Experiment, tolerance: float = TOLERANCE
+) -> Comparison:
+    """What a program printed, against NN."""
+    theirs = parse_run(printed, source)
+    _require_sizes(theirs, experiment, source)
+    libc = _identify_libc(theirs, experiment, source)
+    problem = with_doubtful_labels_of(theirs, experiment.problem(libc))
+    result = check_printout(theirs, problem, tolerance)
+    hint = forgotten_options(theirs, experiment, libc) if result.first_bad_epoch == 1 else None
+    return replace(result, source=source, libc=libc, hint=hint)
 
 
 def _outputs(
@@ -125,7 +117,7 @@ def _outputs(
     else:
         for libc in LIBCS:
             yield "the recorded run", (RECORDED / f"{libc}.txt").read_bytes()
-            yield "the stand-alone program", capture(STANDALONE, ["--libc", libc], timeout, limit)
+            yield STANDALONE_NAME, capture(STANDALONE, ["--libc", libc], timeout, limit)
 
 
 def _require_sizes(run: Run, experiment: Experiment, source: str) -> None:
@@ -136,7 +128,7 @@ def _require_sizes(run: Run, experiment: Experiment, source: str) -> None:
         if found != expected:
             raise ValueError(
                 f"{source} has {found} {what}, expected {expected}. "
-                f"If the program was changed, give its number of {what}"
+                f"If the program was changed, give --{what} {found}"
             )
 
 
@@ -144,37 +136,17 @@ def _identify_libc(run: Run, experiment: Experiment, source: str) -> str:
     """The C library whose stream gives these labels; the first loss decides a tie."""
 
     def distance(libc: str) -> tuple[float, float]:
-        nn, _ = experiment.start(libc)
-        return float(np.mean(nn.y_true != run.labels)), abs(nn.BackWard() - run.losses[0])
+        problem = with_doubtful_labels_of(run, experiment.problem(libc))
+        first_gap = abs(float(problem.trace(1).losses[0]) - float(run.losses[0]))
+        return float(np.mean(problem.y_true != run.labels)), first_gap
 
     (share_of_wrong_labels, _), libc = min((distance(libc), libc) for libc in LIBCS)
     # Another stream gets about half of the labels wrong. A few wrong are damage, and a mismatch.
     if share_of_wrong_labels > 0.2:
         raise ValueError(
             f"the labels in {source} come from neither msvc's nor glibc's rand() with seed "
-            f"{experiment.seed} and {experiment.n_features} features. Other C libraries, such as "
-            "macOS's and musl, draw other numbers"
+            f"{experiment.seed} and {experiment.n_features} features. If the program was changed, "
+            "give --seed or --features. Other C libraries, such as macOS's and musl, draw other "
+            "numbers"
         )
     return libc
-
-
-def _run_both(experiment: Experiment, libc: str) -> dict[str, Run]:
-    from eigenmlp.engine import descend
-
-    nn, _ = experiment.start(libc)
-    # The engine takes samples as rows, and updates its own copy of the starting weights.
-    X, y, coefs = nn.input.T, nn.y_true.T, [nn.W1_T.T.copy(), nn.W2_T.T.copy()]
-    by_nn = _as_run(nn.train(experiment.epochs), nn.ForWard(), y)
-    losses, outputs = descend(X, y, coefs, rate=nn.alph, slope=nn.alph, epochs=experiment.epochs)
-    return {"NN": by_nn, "engine": _as_run(losses, outputs, y)}
-
-
-def _as_run(losses: Floats, outputs: Floats, labels: Floats) -> Run:
-    report = accuracy_report(labels, outputs)
-    return Run(
-        losses=np.asarray(losses, np.float64),
-        predictions=report.y_pred.astype(np.float64),
-        labels=report.y_true.astype(np.float64),
-        verdicts=report.correct,
-        accuracy=report.accuracy,
-    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from eigenmlp.original.arguments import as_count
 from eigenmlp.original.data import CRand, make_dataset
 from eigenmlp.original.nn import NN
+from eigenmlp.original.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -27,3 +28,7 @@ class Experiment:
         rng = CRand(libc, self.seed)
         X, y = make_dataset(self.n_samples, self.n_features, rng)
         return NN(X, y, self.alph, self.hidden, rng), rng
+
+    def problem(self, libc: str) -> Problem:
+        nn, _ = self.start(libc)
+        return Problem(nn.input, nn.y_true, nn.W1_T, nn.W2_T, nn.alph)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenmlp.original.problem import Trace
+
 # MSVC follows "nan" with a word in brackets.
 _NUMBER = r"([-+]?(?:(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:e[-+]?\d{1,3})?|inf|nan))(?:\(ind\))?"
 _LOSS = re.compile(_NUMBER, re.ASCII)
@@ -19,11 +21,9 @@ _MAX_CLOSING_LINES = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
-    """One training run: a loss per epoch, then a prediction, label and verdict per sample."""
+class Run(Trace):
+    """A printed run: besides the losses and predictions, a label and a verdict per sample."""
 
-    losses: NDArray[np.float64]
-    predictions: NDArray[np.float64]
     labels: NDArray[np.float64]
     verdicts: NDArray[np.bool_]
     accuracy: float

@@ -18,6 +18,7 @@ from eigenmlp import _core
 STANDALONE = Path(_core.__file__).with_name(
     "eigenmlp-original.exe" if sys.platform == "win32" else "eigenmlp-original"
 )
+STANDALONE_NAME = "the stand-alone program"
 
 
 class _Reader(threading.Thread):

@@ -10,6 +10,10 @@ from eigenmlp.original.arguments import Floats, as_floats
 _MISTAKES_SHOWN = 10
 
 
+def verdicts(predictions: NDArray[np.floating], labels: NDArray[np.floating]) -> NDArray[np.bool_]:
+    return np.where(labels > 0.5, predictions > 0.5, predictions < 0.5)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class AccuracyReport:
     """The post's scoring of `y_pred` against `y_true`, each of shape (n_samples,).
@@ -22,7 +26,7 @@ class AccuracyReport:
 
     @property
     def correct(self) -> NDArray[np.bool_]:
-        return np.where(self.y_true > 0.5, self.y_pred > 0.5, self.y_pred < 0.5)
+        return verdicts(self.y_pred, self.y_true)
 
     @property
     def n_samples(self) -> int:
