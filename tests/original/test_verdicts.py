@@ -89,6 +89,14 @@ def test_a_run_that_cannot_be_judged_must_still_agree_with_itself(epoch, factor,
     assert message in problem
 
 
+def test_a_run_that_diverges_is_judged_up_to_there(tmp_path):
+    (tmp_path / "run.txt").write_bytes(printout("msvc", Experiment(epochs=50, alph=3)))
+    result = em.crossvalidate(output=tmp_path / "run.txt", epochs=50, alph=3)
+    assert result.ok
+    assert all(c.judged_epochs < 10 for c in result.comparisons)
+    assert str(result).count("not judged, as training diverges") == 2
+
+
 def test_one_changed_loss_fails_in_a_run_that_rounds_differently():
     experiment = Experiment(epochs=1000)
     run = parse_run(printout("glibc", experiment), "")

@@ -65,7 +65,8 @@ class Comparison:
 def compare(theirs: Trace, ours: Trace, problem: Problem, tolerance: float) -> Comparison:
     """Judge `theirs` by `ours`, which is NN's run of `problem`."""
     same_losses = _same_digits(theirs.losses, ours.losses)
-    diverged = not np.isfinite(ours.losses[-1])
+    finite = np.isfinite(ours.losses)
+    diverged = not finite[-1]
     # NN stops where it diverges, so it has no predictions to compare with.
     same_predictions = _same_digits(theirs.predictions, ours.predictions) | diverged
     loss_gaps = np.abs(theirs.losses - ours.losses)
@@ -88,13 +89,13 @@ def compare(theirs: Trace, ours: Trace, problem: Problem, tolerance: float) -> C
     relative_gaps = loss_gaps / np.maximum(ours.losses, 1e-30)
     return Comparison(
         max_loss_difference=_largest(relative_gaps, same_losses),
-        max_prediction_difference=0.0 if diverged else _largest(prediction_gaps, same_predictions),
+        max_prediction_difference=_largest(prediction_gaps, same_predictions),
         first_bad_epoch=None if bad_epoch is None else bad_epoch + 1,
         first_bad_sample=first_false(prediction_excess <= drift.predictions),
         epochs=epochs,
-        exact_epochs=_leading(same_losses),
-        close_epochs=_leading(close_losses),
-        judged_epochs=_leading(close_losses | np.isfinite(drift.root_losses)),
+        exact_epochs=_leading(finite & same_losses),
+        close_epochs=_leading(finite & close_losses),
+        judged_epochs=_leading(finite & (close_losses | np.isfinite(drift.root_losses))),
         predictions_judged=not diverged
         and bool(close_predictions.all() or np.isfinite(drift.predictions)),
         diverged=diverged,

@@ -15,7 +15,7 @@ STRETCH = 25  # epochs
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """A loss for each epoch, NaN once training has diverged, and a last prediction per sample."""
+    """A loss for each epoch and a last prediction per sample. All are NaN after divergence."""
 
     losses: NDArray[np.float64]
     predictions: NDArray[np.float64]
@@ -59,4 +59,4 @@ def advance(net: _core.NN, epochs: int) -> Trace:
     require_memory(f"the losses of {epochs:,} epochs", epochs, item_size=12)
     losses = np.full(epochs, np.nan, np.float32)
     net.train(losses)
-    return Trace.of(losses, net.get("A2"))
+    return Trace.of(losses, np.where(np.isfinite(losses[-1]), net.get("A2"), np.nan))

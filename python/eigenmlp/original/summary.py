@@ -43,8 +43,6 @@ def _notes(c: Comparison) -> list[str]:
     notes = []
     if c.subject == "NN":
         notes.append(f"losses exact to all six digits: {_share(c.exact_epochs, c)}")
-    if c.diverged:
-        notes.append("training diverges at these settings")
     if not c.ok:
         return notes + c.problems + ([c.hint] if c.hint else [])
     if c.subject == "engine" or c.exact_epochs < c.epochs:
@@ -54,7 +52,8 @@ def _notes(c: Comparison) -> list[str]:
     unjudged = [f"{c.epochs - c.judged_epochs:,} losses"] if c.judged_epochs < c.epochs else []
     unjudged += [] if c.predictions_judged else ["the predictions"]
     if unjudged:
-        notes.append(f"not judged, as rounding could explain any value: {' and '.join(unjudged)}")
+        reason = "training diverges" if c.diverged else "rounding could explain any value"
+        notes.append(f"not judged, as {reason}: {' and '.join(unjudged)}")
     if c.subject == "NN" and abs(c.source_accuracy - c.accuracy) > 1e-6:
         notes.append(f"its own accuracy is {c.source_accuracy:g}")
     return notes
