@@ -59,14 +59,15 @@ struct Head {
     }
   }
 
-  // Sums z to log p, in place, for a logistic or softmax link. No p is formed, since one near 0
-  // would underflow and one near 1 would round.
+  // Sums z to log p, in place, for a logistic or softmax link. A p near 0 would underflow, so
+  // it is not formed. A logistic p above ½ is, since programs compare with the log of what they
+  // get.
   EIGENMLP_FLATTEN void predict_logarithms(Vec<T>* z) const {
     const Vec<T> zero{}, one = splat(T(1));
     if (link == Link::kLogistic) {
       if (binary()) z[1] = std::exchange(z[0], -z[0]);
       for (Index k = 0; k < columns(); ++k) {
-        z[k] = at_most(z[k], zero) - logarithm_of_one_plus<T>(exponential<T>(-magnitude<T>(z[k])));
+        z[k] = at_most(z[k], zero) + logarithm<T>(logistic<T>(magnitude<T>(z[k])));
       }
       return;
     }

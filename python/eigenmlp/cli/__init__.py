@@ -1,20 +1,12 @@
-"""The `eigenmlp` command.
-
-Each subcommand is a module with `register(subparsers)`, which sets `run` to a function from the
-parsed arguments to an exit status. It imports anything heavy inside `run`, and reports a user's
-mistake by raising.
-"""
+"""The `eigenmlp` command."""
 
 import argparse
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import TypeAlias
 
 from eigenmlp.version import __version__
-
-Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 _COMMANDS = ("train", "predict", "evaluate", "demo", "crossvalidate", "info")
 

@@ -2,8 +2,8 @@
 
 import argparse
 
-from eigenmlp.cli import Subparsers
 from eigenmlp.cli.experiment_options import add_experiment_options, experiment_settings
+from eigenmlp.cli.subcommand import Subparsers
 
 
 def register(subparsers: Subparsers) -> None:

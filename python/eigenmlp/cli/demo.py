@@ -4,8 +4,8 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from eigenmlp.cli import Subparsers
 from eigenmlp.cli.experiment_options import add_experiment_options, experiment_settings
+from eigenmlp.cli.subcommand import Subparsers
 
 if TYPE_CHECKING:
     from eigenmlp.original import NN, CRand

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eigenmlp.cli import Subparsers, scores
+from eigenmlp.cli import scores
+from eigenmlp.cli.subcommand import Subparsers
 from eigenmlp.cli.table_files import (
     add_table_arguments,
     load_model,

@@ -2,7 +2,7 @@
 
 import argparse
 
-from eigenmlp.cli import Subparsers
+from eigenmlp.cli.subcommand import Subparsers
 from eigenmlp.version import __version__
 
 

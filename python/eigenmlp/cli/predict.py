@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenmlp.cli import Subparsers
+from eigenmlp.cli.subcommand import Subparsers
 from eigenmlp.cli.table_files import (
     add_table_arguments,
     load_model,

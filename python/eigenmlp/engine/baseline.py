@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from eigenmlp.engine.divergence import useless_loss
 from eigenmlp.engine.interface import Array, Samples, Settings
 from eigenmlp.engine.network import Network
 from eigenmlp.engine.prediction import predict
+from eigenmlp.engine.state import TrainState
 
 _FAR_WORSE = 10  # times the constant's loss; for squared errors, an R² of -9
 # Evenly spaced rows stand for all: a few at first, and many if those look bad.
@@ -14,11 +16,16 @@ _FEW_ROWS, _MANY_ROWS = 64, 100_000
 _BLOCK_VALUES = 1 << 15
 
 
-def times_worse_than_a_constant(network: Network, samples: Samples, settings: Settings) -> float:
+def times_worse_than_a_constant(state: TrainState, samples: Samples, settings: Settings) -> float:
     """The network's loss over the constant's, or 0 unless that is far above 1.
 
     Amounts are judged one output at a time, since a sum would show only the largest.
     """
+    network = state.network
+    if settings.loss == "log_loss" and state.history.loss < 1.25 * useless_loss(
+        network, 1, settings
+    ):
+        return 0.0  # it is about as good as guessing evenly, or better
     n_rows, block = len(samples.y), max(1, _BLOCK_VALUES // len(network.intercepts[-1]))
     for most in (_FEW_ROWS, _MANY_ROWS):
         gap = 1 + (n_rows - 1) // most
@@ -58,15 +65,18 @@ def _ratio(network: Network, samples: Samples, settings: Settings, blocks: list[
             # With a rare class a constant is nearly perfect, and an untrained network is not wild.
             least = 0.25 * total * (1 if y.ndim == 1 else y.shape[1])
             return float(ours.sum() / max(constants.sum(), least))
-        rounding = total * _losses(mean * (1 + 1e-12), mean, settings)  # of a constant target
+        # A constant target leaves only rounding.
+        rounding = total * (1e-12 * np.abs(mean)) ** (2 if settings.loss == "squared_error" else 1)
         return float(np.max(ours / constants, where=constants > rounding, initial=0))
 
 
 def _losses(p: Array, t: Array, settings: Settings) -> Array:
-    """For each row and output. Amounts are judged by squares only if the fit aimed at means."""
+    """For each row and output. Huber's loss is taken as the absolute error."""
     if settings.loss == "log_loss":
         return np.asarray(-np.log(np.maximum(np.where(t > 0, p, 1 - p), 1e-30)))
-    if settings.loss in ("squared_error", "poisson"):
+    if settings.loss == "poisson":
+        return np.asarray(np.where(t > 0, t * np.log(t / p), 0) - t + p)
+    if settings.loss == "squared_error":
         return np.asarray(np.square(p - t))
     quantile = settings.loss_parameter if settings.loss == "quantile" else 0.5
     return np.asarray((t - p) * (quantile - (t < p)))

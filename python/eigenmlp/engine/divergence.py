@@ -1,6 +1,7 @@
 """When a fit has gone wrong, and what its user is told. The compiled loop does the measuring."""
 
 import math
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -23,7 +24,8 @@ def useless_loss(network: Network, largest_target: float, settings: Settings) ->
     return size * size if settings.loss == "squared_error" else size
 
 
-def calm_squares(widths: list[int]) -> float:
+@lru_cache
+def calm_squares(*widths: int) -> float:
     """The parameters' sum of squares at about 30 times their starting size."""
     return 1e3 * sum([2 * (fan_in + 1) * n / (fan_in + n) for fan_in, n in pairwise(widths)])
 

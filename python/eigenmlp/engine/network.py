@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -81,13 +82,8 @@ class Network(NamedTuple):
     def _check_shapes(self) -> None:
         if self.link not in LINKS:
             raise ValueError(f"out_activation_ must be one of {LINKS[:4]}; got {self.link!r}")
-        shapes = [array.shape for array in self.coefs + self.intercepts]
-        widths = [*shapes[0][:1], *[b.size for b in self.intercepts]] if self.coefs else [0]
-        if shapes != [*pairwise(widths), *zip(widths[1:], strict=True)] or 0 in widths:
-            raise ValueError(
-                f"coefs_ and intercepts_ have the shapes {shapes}, which do not lead from "
-                "layer to layer"
-            )
+        shapes = tuple([array.shape for array in self.coefs + self.intercepts])
+        widths = _widths_of(shapes, len(self.coefs))
         for scaling, width in (self.feature_scaling, widths[0]), (self.target_scaling, widths[-1]):
             if scaling and not scaling.mean.shape == scaling.scale.shape == (width,):
                 raise ValueError(
@@ -96,11 +92,23 @@ class Network(NamedTuple):
                 )
 
 
+@lru_cache
+def _widths_of(shapes: tuple[tuple[int, ...], ...], depth: int) -> list[int]:
+    """From the shapes of `depth` weight matrices and then of the intercepts, which must chain."""
+    widths = [*shapes[0][:1], *map(math.prod, shapes[depth:])] if depth else [0]
+    if shapes != (*pairwise(widths), *zip(widths[1:], strict=True)) or 0 in widths:
+        raise ValueError(
+            f"coefs_ and intercepts_ have the shapes {list(shapes)}, which do not lead from "
+            "layer to layer"
+        )
+    return widths
+
+
 def in_dtype(arrays: Sequence[Array], dtype: np.dtype[Any]) -> list[Array]:
     """The arrays, or where need be copies of them, as the engine reads them."""
     return [
         array
-        if type(array) is np.ndarray and array.dtype == dtype and array.flags.carray
+        if type(array) is np.ndarray and array.dtype is dtype and array.flags.carray
         else np.require(array, dtype, ["C", "A", "E"])
         for array in arrays
     ]

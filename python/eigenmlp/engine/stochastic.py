@@ -10,7 +10,7 @@ from eigenmlp.engine.call import Data, Hooks, Outcome
 from eigenmlp.engine.dispatch import compiled
 from eigenmlp.engine.features import refused_in_training
 from eigenmlp.engine.interface import Array, EngineHooks, Reached, Samples, Settings, Start
-from eigenmlp.engine.network import Network, flatten, in_dtype
+from eigenmlp.engine.network import Network, count_parameters, flatten, in_dtype
 from eigenmlp.engine.rows import RowHistory
 from eigenmlp.engine.state import Curve, History, Optimizer, TrainState
 from eigenmlp.engine.threads import count_threads
@@ -95,7 +95,8 @@ def _choose_rows(
 def _start(state: TrainState, stream: Array, data: Data, settings: Settings) -> Start:
     network, history, old = state.network, state.history, state.optimizer
     widths, dtype = network.widths, network.dtype
-    if old is None or old.solver != settings.solver or old.moments[0].size != network.size:
+    size = count_parameters(widths)
+    if old is None or old.solver != settings.solver or old.moments[0].size != size:
         old = Optimizer(settings.solver, [])
     latest = None
     # Training goes on where it left off, unless the user has changed the weights since.
@@ -119,7 +120,7 @@ def _start(state: TrainState, stream: Array, data: Data, settings: Settings) -> 
         best=best,
         rate_factor=rate_factor,
         cosine_start=on_curve,
-        calm_squares=divergence.calm_squares(widths),
+        calm_squares=divergence.calm_squares(*widths),
         loss_scale=loss_scale,
         limit=divergence.FATAL_EXCESS,
     )

@@ -47,7 +47,7 @@ class Adapter(BaseEstimator, Generic[Record]):  # type: ignore[misc]
         return self._record
 
     def _fitted(self) -> Record:
-        if (record := self._seen()) is None:
+        if (record := self._seen() if _previews else self._record) is None:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
         return record
 

@@ -145,8 +145,12 @@ class BaseMLP(MLPAttributes, SharedParameters, TransformerMixin, Adapter[MLPMode
         convert: Convert | None = None,
         hidden_layer: int = 0,
     ) -> Array:
-        if model.feature_names is None:
-            network = self._network(model)
+        network = model.state.network
+        if (
+            model.feature_names is None
+            and network.activation == self.activation
+            and network.slope == self.negative_slope
+        ):
             result = try_predict(network, X, answer, self.n_jobs, hidden_layer, convert)
             if result is not None:
                 return result

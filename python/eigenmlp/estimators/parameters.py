@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import compress, repeat
+from operator import is_not
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -170,8 +172,10 @@ _DEFAULTS = vars(SharedParameters()) | {"activation": "relu", "class_weight": No
 
 def check_parameters(model: object, rules: Mapping[str, Rule]) -> None:
     given = vars(model)
-    for name, (allows, description) in rules.items():
-        if (value := given[name]) is not _DEFAULTS.get(name, _DEFAULTS) and not allows(value):
+    values, defaults = map(given.__getitem__, rules), map(_DEFAULTS.get, rules, repeat(_DEFAULTS))
+    for name in compress(rules, map(is_not, values, defaults)):
+        allows, description = rules[name]
+        if not allows(value := given[name]):
             raise InvalidParameterError(
                 f"The {name!r} parameter of {type(model).__name__} must be {description}; "
                 f"got {value!r}"

@@ -83,7 +83,7 @@ def report_end(
     elif given.verbose and outcome.stop == "time":
         print(f"max_time={given.max_time} seconds is spent. Stopping.")
 
-    if times := times_worse_than_a_constant(network, samples, settings):
+    if times := times_worse_than_a_constant(outcome.state, samples, settings):
         remedy = "If features or targets are far from -1 to 1, set standardize=True."
         if given.standardize:
             remedy = "Even with standardize=True; change learning_rate_init or raise max_iter."
