@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from eigenmlp.original import crossvalidate as crossvalidate
     from eigenmlp.original import make_dataset as make_dataset
     from eigenmlp.plot import plot_curves as plot_curves
+    from eigenmlp.remarks import DataWarning as DataWarning
     from eigenmlp.tables import read_table as read_table
 
 # Public name -> its module. Each loads on first use, since most need scikit-learn or pandas.
@@ -44,6 +45,7 @@ _HOMES = {
     "crossvalidate": "original",
     "make_dataset": "original",
     "plot_curves": "plot",
+    "DataWarning": "remarks",
     "read_table": "tables",
 }
 

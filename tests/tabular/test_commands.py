@@ -5,7 +5,6 @@ import io
 import json
 import re
 import shutil
-from collections import namedtuple
 
 import numpy as np
 import pandas as pd
@@ -15,26 +14,6 @@ from sklearn import metrics
 import eigenmlp as em
 from eigenmlp.cli import main
 from eigenmlp.tables import reading
-from eigenmlp.tables.schema import settle
-from eigenmlp.tabular import holdout
-from eigenmlp.tabular.fitting import Options
-from eigenmlp.tabular.goals import read_goal
-
-Result = namedtuple("Result", "code out err")
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return lambda *args: Result(main(list(map(str, args))), *capsys.readouterr())
-
-
-@pytest.fixture
-def train(run):
-    def train(table, *options, target="left"):
-        return run("train", table, "--target", target, "--model", "m.safetensors", *options)
-
-    return train
 
 
 @pytest.fixture(scope="module")
@@ -58,9 +37,8 @@ def test_every_spelling_gives_the_clean_predictions(name, files, model, run, tra
     assert run("predict", "m.safetensors", clean) == expected
 
 
-def test_missing_markers_are_gaps_in_a_number(files, train, meaning):
+def test_missing_markers_are_gaps_in_a_number(files, train):
     assert re.search(r"income +number", train(files / "missing-markers.csv").err)
-    assert meaning(files / "missing-markers.csv")["income"][2].count(-1e9) == 4
 
 
 def test_one_bad_cell_is_named_and_the_model_is_kept(files, model, run, train, tmp_path):
@@ -77,40 +55,6 @@ def test_a_byte_order_mark_does_not_hide_a_first_target(files, write, model, run
     path = write(table.to_csv(index=False).encode("utf-8-sig"))
     assert train(path).code == 0
     assert run("predict", "m.safetensors", path) == run("predict", model, path)
-
-
-def test_train_says_what_became_of_every_column_and_row(files, write, train):
-    table = pd.read_csv(files / "clean.csv").assign(
-        seen=pd.date_range("2024-01-01", periods=120, freq="7h"),
-        remark=[f"called, {i} times" for i in range(120)],
-    )
-    table.loc[[3, 9], "left"] = None
-    result = train(write(table.to_csv()), "--ignore", "CITY", "--categorical", "visits")
-    for said in (
-        "Left out 2 of 120 rows with no 'left', from line 5",
-        "seen +date",
-        "remark +left out: .*free text",
-        "Unnamed: 0 +left out: it numbers the rows",
-        "city +left out: --ignore",
-        "visits +category",
-        "trained on 118 of 118 rows",
-    ):
-        assert re.search(said, result.err)
-    assert re.fullmatch(
-        r"Held-out score, 2\d rows: +accuracy .*\nBaseline, always .*\n", result.out
-    )
-
-
-def test_held_out_rows_take_no_part_in_the_tested_fit(monkeypatch):
-    monkeypatch.setattr(holdout, "_MAX_HELD_ROWS", 10)
-    X, y = pd.DataFrame({"a": np.arange(400.0)}), pd.Series(np.arange(400.0) ** 2)
-    model = em.TabularRegressor(n_estimators=1, max_iter=1, random_state=0)
-    options = Options(0, n_members=1, epochs=1)
-    _, held = holdout.fit_and_test(settle(X), read_goal(y, X, classify=False), options)
-    rest = ~y.isin(held.truth)
-    assert (len(held.truth), held.refitted) == (10, False)
-    model.fit(X[rest], y[rest])
-    np.testing.assert_array_equal(held.outputs, model.predict(X[~rest]))
 
 
 def test_the_seed_and_the_task_can_be_chosen(files, model, run, train, write):

@@ -14,7 +14,7 @@ from eigenmlp.cli.table_files import (
     reading_options,
     rows_with_target,
     say,
-    say_unseen,
+    say_all,
     show,
 )
 
@@ -82,7 +82,7 @@ def _score_regressor(model: Any, table: "pd.DataFrame", y: "pd.Series[Any]") -> 
 
 
 def _predict(model: Any, table: "pd.DataFrame") -> Any:
-    unseen: dict[str, Any] = {}
-    (outputs,) = model.predict_blocks([table], unseen)
-    say_unseen(unseen)
+    remarks: list[str] = []
+    outputs = model.predict(table, remarks)
+    say_all(remarks)
     return outputs

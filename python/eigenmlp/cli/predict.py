@@ -13,7 +13,7 @@ from eigenmlp.cli.table_files import (
     load_model,
     reading_options,
     say,
-    say_unseen,
+    say_all,
     show,
 )
 
@@ -33,7 +33,6 @@ def run(args: argparse.Namespace) -> int:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    from eigenmlp.tables.columns import Unseen
     from eigenmlp.tables.reading import read_blocks
 
     model = load_model(args.model)
@@ -52,8 +51,8 @@ def run(args: argparse.Namespace) -> int:
                 f"({n_skipped:,} in all). To predict for an empty row, write NA in its cells."
             )
 
-    unseen: dict[str, Unseen] = {}
-    for outputs in model.predict_blocks(blocks(), unseen):
+    remarks: list[str] = []
+    for _, outputs in model.predict_blocks(blocks, remarks):
         columns: list[Any] = [outputs]
         if classes:  # The networks compute in float32, so more digits would be noise.
             columns = [labels.take(outputs.argmax(axis=1)), *outputs.T.astype(np.float32)]
@@ -61,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
         # The header waits for the first rows, so that a table that is refused prints nothing.
         show(header + "\n".join(lines.to_pylist()))
         header = ""
-    say_unseen(unseen)
+    say_all(remarks)
     return 0
 
 

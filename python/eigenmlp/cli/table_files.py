@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import NDArray
 
-    from eigenmlp.tables.columns import Unseen
     from eigenmlp.tabular.model import TabularModel
 
 
@@ -57,15 +56,9 @@ def rows_with_target(y: "pd.Series[Any]", missing: "NDArray[np.bool_]") -> "NDAr
     return ~missing
 
 
-def say_unseen(unseen: "dict[str, Unseen]") -> None:
-    from eigenmlp.tables.cells import listed
-
-    for name, cells in unseen.items():
-        if cells.count:
-            say(
-                f"Column {name!r}: values that were absent or rare in training count as a typical "
-                f"one ({cells.count:,} in all): {listed(cells.examples, 3)}"
-            )
+def say_all(remarks: list[str]) -> None:
+    for remark in dict.fromkeys(remarks):
+        say(remark)
 
 
 def say(message: str) -> None:

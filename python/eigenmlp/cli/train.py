@@ -105,7 +105,7 @@ def _read(args: argparse.Namespace) -> "tuple[TypedTable, Goal, list[str]]":
     if len(y) < MIN_ROWS:
         raise ValueError(f"training needs at least {MIN_ROWS} rows, and there are {len(y)}")
     as_categories = sorted(categorical - set(ignored))
-    goal, typed = read_goal(y, table, classify), settle(table, as_categories)
+    goal, typed = read_goal(y, table, classify), settle(table, [], as_categories)
 
     lines = [(column.name, column.describe()) for column in typed.schema.columns]
     lines += [(name, "left out: --ignore") for name in ignored]

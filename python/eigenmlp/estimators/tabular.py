@@ -1,6 +1,6 @@
 """TabularClassifier and TabularRegressor."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -17,6 +17,7 @@ from eigenmlp.estimators.adapter import Adapter, Fitted, present
 from eigenmlp.estimators.classifier import MLPClassifier
 from eigenmlp.estimators.parameters import TABULAR_RULES, check_parameters, hidden_widths
 from eigenmlp.estimators.regressor import MLPRegressor
+from eigenmlp.remarks import Remarks, warn_of
 from eigenmlp.tables import target
 from eigenmlp.tables.cells import Floats, as_frame
 from eigenmlp.tables.schema import settle
@@ -110,7 +111,7 @@ class BaseTabular(Adapter[TabularModel]):
         series = _as_series(y, frame.index)
         weights = _check_weights(sample_weight, len(frame))
         goal = read_goal(series, frame, self._classifies)
-        table = settle(frame, self.categorical_features)
+        table = settle(frame, [], self.categorical_features)
         sizes = self.hidden_layer_sizes
         options = Options(
             random=check_random_state(self.random_state),
@@ -122,10 +123,6 @@ class BaseTabular(Adapter[TabularModel]):
         )
         self._record = fit_table(table, goal, weights, slice(None), options)
         return self
-
-    def predict_blocks(self, blocks: Iterable[Any]) -> Iterator[Floats]:
-        """For each block of rows of one table, the class probabilities or predicted values."""
-        return self._fitted().predict_blocks(map(_as_frame, blocks))
 
     @classmethod
     def _holds(cls, record: object) -> bool:
@@ -194,7 +191,10 @@ class TabularRegressor(RegressorMixin, BaseTabular):  # type: ignore[misc]
 
 
 def _outputs(model: TabularModel, X: Any) -> Floats:
-    return next(model.predict_blocks([_as_frame(X)]))
+    remarks: Remarks = []
+    outputs = model.predict(_as_frame(X), remarks)
+    warn_of(remarks, 3)
+    return outputs
 
 
 def _as_frame(X: Any) -> pd.DataFrame:

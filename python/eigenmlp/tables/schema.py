@@ -1,16 +1,20 @@
 """How a model reads a table. `fit` settles it, and later tables are read by it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from eigenmlp.remarks import Remarks
 from eigenmlp.tables.cells import LINE, Cells, find_columns, listed, name_key
 from eigenmlp.tables.columns import Column, Unseen, Values, infer_columns, read_columns
 from eigenmlp.tables.spelling import SpellingJudge
+
+# Gives a table's blocks of rows from its start. It may be called again, to look ahead.
+OpenBlocks = Callable[[], Iterable[pd.DataFrame]]
 
 
 @dataclass(frozen=True)
@@ -25,25 +29,29 @@ class Schema:
         return sorted(names, key=lambda i: (name_key(names[i]), names[i]))
 
     def read_blocks(
-        self, blocks: Iterable[pd.DataFrame], reader: str, unseen: dict[str, Unseen] | None = None
-    ) -> Iterator[list[Values]]:
-        """For each block of rows of one table, the values of the used columns.
+        self, open_blocks: OpenBlocks, reader: str, remarks: Remarks
+    ) -> Iterator[tuple[pd.DataFrame, list[Values]]]:
+        """Each block of rows of one table, with the values of its used columns.
 
-        Every block must spell its numbers and dates as the earlier ones did. `unseen` collects,
-        by column, the categories that the schema lacks. Errors name the `reader`.
+        `remarks` is complete once the last block has been read. Errors name the `reader`.
         """
         used = self.used
         columns = [self.columns[i] for i in used]
-        judge = None
-        for frame in blocks:
+        judge, unseen = None, {column.name: Unseen() for column in columns}
+        for frame in open_blocks():
             judge = judge or SpellingJudge(frame.attrs)
             every = [series for _, series in frame.items()]
             cells = [Cells.of(every[i]) for i in self._positions(frame, used, reader)]
             values = read_columns(columns, cells, judge)
-            if unseen is not None:
-                for column, given, read in zip(columns, cells, values, strict=True):
-                    unseen.setdefault(column.name, Unseen()).add(column, given, read)
-            yield values
+            for column, given, read in zip(columns, cells, values, strict=True):
+                unseen[column.name].add(column, given, read)
+            yield frame, values
+        remarks += [
+            f"Column {name!r}: values that were absent or rare in training count as a typical "
+            f"one ({cells.count:,} in all): {listed(cells.examples, 3)}"
+            for name, cells in unseen.items()
+            if cells.count
+        ]
 
     def _positions(self, frame: pd.DataFrame, used: list[int], reader: str) -> list[int]:
         """Where the used columns are: by name if both tables have names, or else by position."""
@@ -69,8 +77,10 @@ class TypedTable(NamedTuple):
     values: list[Values]  # Of the used columns, in the schema's order.
 
 
-def settle(frame: pd.DataFrame, categorical: Any = None) -> TypedTable:
-    """Decide how to read a training table, and read it. `categorical` has names or positions."""
+def settle(
+    frame: pd.DataFrame, remarks: Remarks, categorical: Any = None, numeric: Any = None
+) -> TypedTable:
+    """Decide how to read a training table, and read it. The last two have names or positions."""
     names = [str(name) for name in frame.columns]
     find_columns(names, names)  # Refuses a repeated name.
     columns, values = infer_columns(frame, names, _positions_of(categorical, names))

@@ -1,6 +1,6 @@
 """The record of a fitted tabular model, and its predictions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,10 @@ import pandas as pd
 
 from eigenmlp.engine.prediction import predict
 from eigenmlp.engine.state import TrainState
+from eigenmlp.remarks import Remarks
 from eigenmlp.tables.cells import Floats
-from eigenmlp.tables.columns import Unseen, Values
-from eigenmlp.tables.schema import Schema
+from eigenmlp.tables.columns import Values
+from eigenmlp.tables.schema import OpenBlocks, Schema
 from eigenmlp.tabular.encoding import Encoder
 from eigenmlp.tabular.goals import Amounts, Labels
 
@@ -29,10 +30,15 @@ class TabularModel:
         return "TabularClassifier" if isinstance(self.target, Labels) else "TabularRegressor"
 
     def predict_blocks(
-        self, blocks: Iterable[pd.DataFrame], unseen: dict[str, Unseen] | None = None
-    ) -> Iterator[Floats]:
-        """`outputs` for each block of rows of one table. See `Schema.read_blocks`."""
-        return map(self.outputs, self.schema.read_blocks(blocks, self.estimator_name, unseen))
+        self, open_blocks: OpenBlocks, remarks: Remarks
+    ) -> Iterator[tuple[pd.DataFrame, Floats]]:
+        """Each block of rows of one table, with its `outputs`. See `Schema.read_blocks`."""
+        for frame, values in self.schema.read_blocks(open_blocks, self.estimator_name, remarks):
+            yield frame, self.outputs(values)
+
+    def predict(self, frame: pd.DataFrame, remarks: Remarks) -> Floats:
+        ((_, outputs),) = self.predict_blocks(lambda: [frame], remarks)
+        return outputs
 
     def outputs(self, values: list[Values]) -> Floats:
         """The members' mean: (rows, classes) probabilities, or (rows,) amounts."""

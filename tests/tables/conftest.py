@@ -1,31 +1,8 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import eigenmlp as em
 from eigenmlp.tables.columns import infer_columns
-
-
-@pytest.fixture(scope="session")
-def files():
-    """One made-up table of members, saved in several ways. The target is `left`."""
-    return Path(__file__).parent / "files"
-
-
-@pytest.fixture(scope="session")
-def clean(files):
-    return (files / "clean.csv").read_text(encoding="utf-8")
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(content, name="table.csv"):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return write
 
 
 @pytest.fixture(scope="session")

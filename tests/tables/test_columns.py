@@ -226,3 +226,7 @@ def test_a_type_is_never_guessed_again():
     ]:
         with pytest.raises(ValueError, match=message):
             reread(frame(training), frame(later))
+
+
+def test_missing_markers_are_gaps_in_a_number(files, meaning):
+    assert meaning(files / "missing-markers.csv")["income"][2].count(-1e9) == 4
