@@ -19,7 +19,7 @@ def progress_bar(total: int, unit: str) -> Iterator[Callable[[int], None]]:
         unit=unit,
         delay=_QUIET_SECONDS,
         leave=False,
-        disable=False if in_notebook else None,
+        disable=not (in_notebook or (sys.stderr and sys.stderr.isatty())),
     ) as bar:
 
         def show(done: int) -> None:

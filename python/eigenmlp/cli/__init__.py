@@ -1,11 +1,12 @@
 """The `eigenmlp` command."""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
+from eigenmlp.cli.terminal import escaped, safe_streams, say
 from eigenmlp.version import __version__
 
 _COMMANDS = ("train", "predict", "evaluate", "demo", "crossvalidate", "info")
@@ -17,25 +18,32 @@ _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(escaped(message))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
-    try:
-        status = _run(argv)
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        print("eigenmlp: interrupted", file=sys.stderr)
-        status = _INTERRUPTED
-    except BrokenPipeError:
-        status = _PIPE_CLOSED
-    except (ValueError, OSError, MemoryError, ImportError) as error:
-        print(f"eigenmlp: error: {_explain(error)}", file=sys.stderr)
-        status = _MISTAKE
-    _drop_unwritable_output()
+    with safe_streams():
+        try:
+            if sys.stdout is None:
+                raise ValueError("standard output is closed")
+            status = _run(argv)
+            sys.stdout.flush()
+        except KeyboardInterrupt:
+            say("eigenmlp: interrupted")
+            status = _INTERRUPTED
+        except BrokenPipeError:
+            status = _PIPE_CLOSED
+        except (ValueError, OSError, MemoryError, ImportError) as error:
+            say(f"eigenmlp: error: {_explain(error)}")
+            status = _MISTAKE
     return status
 
 
 def _run(argv: Sequence[str] | None) -> int:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="eigenmlp", description="Fast training of fully connected neural networks on a CPU."
     )
     parser.add_argument("--version", action="version", version=f"eigenmlp {__version__}")
@@ -55,11 +63,3 @@ def _explain(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)
-
-
-def _drop_unwritable_output() -> None:
-    """Keep Python from failing again, at exit, on a closed pipe or a full disk."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,21 +5,26 @@ import json
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eigenmlp.cli import scores
+from eigenmlp.cli.decisions import Cut, add_cut_arguments, read_cut
 from eigenmlp.cli.subcommand import Subparsers
 from eigenmlp.cli.table_files import (
     add_table_arguments,
     load_model,
     reading_options,
     rows_with_target,
-    say,
-    say_all,
-    show,
 )
+from eigenmlp.cli.terminal import say_all, show
+from eigenmlp.remarks import Remarks
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from eigenmlp.tabular.model import TabularModel
+
+_MAX_UNKNOWN_LABELS = 100
 
 
 def register(subparsers: Subparsers) -> None:
@@ -31,23 +36,24 @@ def register(subparsers: Subparsers) -> None:
         "--target", metavar="COLUMN", help="the column of answers (default: the one in training)"
     )
     parser.add_argument("--json", action="store_true", help="print the scores as one JSON object")
+    add_cut_arguments(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
     from eigenmlp.tables import read_table
-    from eigenmlp.tables.cells import find_columns
-    from eigenmlp.tabular.goals import Labels
 
     model = load_model(args.model)
+    remarks: Remarks = []
+    cut = read_cut(args, model, remarks)
     table = read_table(args.table, **reading_options(args))
-    features = [column.name for column in model.schema.columns]
-    (position,) = find_columns([args.target or model.target.name], list(table.columns), features)
-    y = table.pop(table.columns[position])
-    classify = isinstance(model.target, Labels)
-    result = (_score_classifier if classify else _score_regressor)(model, table, y)
+    result = score_table(model, table, args.target or model.target.name, remarks, cut)
+    say_all(remarks)
+    classify = "classes" in result
     if args.json:
-        print(json.dumps({"task": "classification" if classify else "regression", **result}))
+        if args.threshold is not None:
+            result["threshold"] = args.threshold
+        show(json.dumps({"task": "classification" if classify else "regression", **result}))
     else:
         show(f"{result['rows']:,} rows: {scores.headline(result)}")
         if classify:
@@ -55,34 +61,44 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _score_classifier(model: Any, table: "pd.DataFrame", y: "pd.Series[Any]") -> dict[str, Any]:
+def score_table(
+    model: "TabularModel",
+    table: "pd.DataFrame",
+    target_name: str,
+    remarks: Remarks,
+    cut: Cut | None = None,
+) -> dict[str, Any]:
+    """The scores on those rows of `table` that have a target. The table is left as it is."""
+    from eigenmlp.tables.cells import find_columns
+    from eigenmlp.tables.target import read_amounts
+    from eigenmlp.tabular.goals import Labels
+
+    features = [column.name for column in model.schema.columns]
+    (position,) = find_columns([target_name], list(map(str, table.columns)), features)
+    y, X = table.iloc[:, position], table.drop(columns=table.columns[position])
+    if isinstance(model.target, Labels):
+        truth, classes = _read_classes(y, model.target.classes, remarks)
+        keep = rows_with_target(y, truth < 0, remarks.append)
+        probabilities = model.predict(X[keep], remarks)
+        return scores.classification_scores(truth[keep], probabilities, classes, cut)
+    amounts, _ = read_amounts(y, X, model.target.decimal)
+    keep = rows_with_target(y, np.isnan(amounts), remarks.append)
+    return scores.regression_scores(amounts[keep], model.predict(X[keep], remarks))
+
+
+def _read_classes(
+    y: "pd.Series[Any]", known: NDArray[Any], remarks: Remarks
+) -> tuple[NDArray[np.intp], list[Any]]:
+    """Each row's position or -1, and the classes: the model's, and then any that it never saw."""
     from eigenmlp.tables.cells import listed
     from eigenmlp.tables.target import match_labels, read_labels
 
-    labels, codes = read_labels(y, model.target.classes)
-    keep = rows_with_target(y, codes < 0)
-    classes = model.target.classes.tolist()
-    positions = match_labels(labels, model.target.classes)
+    labels, codes = read_labels(y, known)
+    positions = match_labels(labels, known)
     if unknown := [str(label) for label in labels[positions < 0]]:
         problem = f"{y.name!r} holds labels that the model never saw: {listed(unknown)}"
-        if len(unknown) == len(labels) or len(unknown) > 100:
-            raise ValueError(f"{problem}. Its classes are {listed(list(map(str, classes)))}")
-        say(f"{problem}. They count as wrong.")
-        positions[positions < 0] = len(classes) + np.arange(len(unknown))
-    probabilities = _predict(model, table[keep])
-    return scores.classification_scores(positions[codes[keep]], probabilities, classes + unknown)
-
-
-def _score_regressor(model: Any, table: "pd.DataFrame", y: "pd.Series[Any]") -> dict[str, Any]:
-    from eigenmlp.tables.target import read_amounts
-
-    amounts, _ = read_amounts(y, table, model.target.decimal)
-    keep = rows_with_target(y, np.isnan(amounts))
-    return scores.regression_scores(amounts[keep], _predict(model, table[keep]))
-
-
-def _predict(model: Any, table: "pd.DataFrame") -> Any:
-    remarks: list[str] = []
-    outputs = model.predict(table, remarks)
-    say_all(remarks)
-    return outputs
+        if len(unknown) == len(labels) or len(unknown) > _MAX_UNKNOWN_LABELS:
+            raise ValueError(f"{problem}. Its classes are {listed(list(map(str, known)))}")
+        remarks.append(f"{problem}. They count as wrong.")
+        positions[positions < 0] = len(known) + np.arange(len(unknown))
+    return np.append(positions, -1)[codes], known.tolist() + unknown

@@ -1,8 +1,12 @@
 """What `train`, `predict` and `evaluate` share: reading a table, and loading a model."""
 
 import argparse
-import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
+
+from eigenmlp.cli.terminal import say as say
+from eigenmlp.cli.terminal import say_all as say_all
+from eigenmlp.cli.terminal import show as show
 
 if TYPE_CHECKING:
     import numpy as np
@@ -46,25 +50,13 @@ def load_model(path: str) -> "TabularModel":
     return stored.model
 
 
-def rows_with_target(y: "pd.Series[Any]", missing: "NDArray[np.bool_]") -> "NDArray[np.bool_]":
-    """The rows to keep, after saying which ones are left out."""
+def rows_with_target(
+    y: "pd.Series[Any]", missing: "NDArray[np.bool_]", report: Callable[[str], None] = say
+) -> "NDArray[np.bool_]":
+    """The rows to keep, after reporting which ones are left out."""
     if missing.all():
         raise ValueError(f"the target column {y.name!r} is empty")
     if missing.any():
         first = f"{y.index.name or 'row'} {y.index[int(missing.argmax())]}"
-        say(f"Left out {missing.sum():,} of {len(y):,} rows with no {y.name!r}, from {first}.")
+        report(f"Left out {missing.sum():,} of {len(y):,} rows with no {y.name!r}, from {first}.")
     return ~missing
-
-
-def say_all(remarks: list[str]) -> None:
-    for remark in dict.fromkeys(remarks):
-        say(remark)
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr)
-
-
-def show(result: str) -> None:
-    """Print a result in UTF-8, which holds any label."""
-    sys.stdout.buffer.write(f"{result}\n".encode())

@@ -8,24 +8,33 @@ from collections.abc import Iterable
 from pathlib import Path
 
 
-def replace_file(path: str, pieces: Iterable[bytes | memoryview]) -> None:
-    """Write beside `path`, flush to the disk, and rename. Links and permissions are kept."""
+def check_replaceable(path: str) -> Path:
+    """The file behind any links at `path`. Raises if `replace_file` could not save there."""
     target = Path(os.path.realpath(path))
     exists = target.exists()
-    if target.is_dir() or path.endswith(("/", os.sep)):
+    if target.is_dir() or os.path.basename(path) in ("", "."):
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
     # A rename would replace a device, a pipe or a read-only file without complaint.
     if exists and not target.is_file():
         raise ValueError(f"cannot save to {path}: it is not a regular file")
     if exists and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
+    if not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, f"the folder {Path(path).parent} is missing", path)
+    if not os.access(target.parent, os.W_OK | os.X_OK):
+        raise PermissionError(errno.EACCES, f"the folder {target.parent} is read-only", path)
+    return target
 
+
+def replace_file(path: str, pieces: Iterable[bytes | memoryview]) -> None:
+    """Write beside `path`, flush to the disk, and rename. Links and permissions are kept."""
+    target = check_replaceable(path)
     draft = target.with_name(f".eigenmlp-{secrets.token_hex(8)}.tmp")
     try:
         file = draft.open("xb")
         try:
             with file:
-                if exists:
+                if target.exists():
                     shutil.copymode(target, draft)
                 file.writelines(pieces)
                 file.flush()

@@ -73,8 +73,18 @@ def read_container(path: str) -> tuple[int, Any, dict[str, Array]]:
         raise ValueError(f"{path} is damaged: {error}") from None
 
 
-def _read_header(file: BinaryIO, path: str) -> tuple[dict[str, Any], int]:
-    """The metadata, and where the tensors start, if the file is ours and of the right length."""
+def is_model_file(path: str) -> bool:
+    """Whether the header is that of a model file, of whichever version and however it goes on."""
+    with open(path, "rb") as file:
+        try:
+            _read_own_header(file, path)
+        except ValueError:
+            return False
+    return True
+
+
+def _read_own_header(file: BinaryIO, path: str) -> tuple[dict[str, Any], int, int]:
+    """The metadata, where the tensors start and the bytes that they claim, if the file is ours."""
     size = os.fstat(file.fileno()).st_size
     opening = file.read(_PREFIX + 1)
     length = int.from_bytes(opening[:_PREFIX], "little")
@@ -94,6 +104,13 @@ def _read_header(file: BinaryIO, path: str) -> tuple[dict[str, Any], int]:
 
     if metadata.get("format") != "eigenmlp":
         raise ValueError(f"{path} is a safetensors file, but not an eigenmlp model file")
+    return metadata, start, data_size
+
+
+def _read_header(file: BinaryIO, path: str) -> tuple[dict[str, Any], int]:
+    """The metadata, and where the tensors start, if this version can read the whole file."""
+    metadata, start, data_size = _read_own_header(file, path)
+    size = os.fstat(file.fileno()).st_size
     _check_version(metadata.get("format_version"), path)
     if start + data_size != size:
         fault = "truncated" if size < start + data_size else "damaged"
@@ -101,7 +118,7 @@ def _read_header(file: BinaryIO, path: str) -> tuple[dict[str, Any], int]:
             f"{path} is {fault}: its header describes {start + data_size:,} bytes, "
             f"and it has {size:,}"
         )
-    _check_size(path, length, data_size)
+    _check_size(path, start - _PREFIX, data_size)
     return metadata, start
 
 

@@ -1,0 +1,81 @@
+"""From probabilities to a class: the likeliest, or the positive one of two from a threshold on."""
+
+import argparse
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenmlp.remarks import Remarks
+
+if TYPE_CHECKING:
+    from eigenmlp.tabular.model import TabularModel
+
+_POSITIVE = {"1", "+1", "1.0", "true", "t", "yes", "y", "positive", "pos"}
+_NEGATIVE = {"0", "-1", "0.0", "-1.0", "false", "f", "no", "n", "negative", "neg"}
+
+
+class Cut(NamedTuple):
+    positive: int  # The position of one of two classes.
+    threshold: float | None = None  # Without one, the likelier class is predicted.
+
+
+def decide(probabilities: NDArray[np.float64], cut: Cut | None) -> NDArray[np.intp]:
+    """The position of each row's predicted class."""
+    if cut is None or cut.threshold is None:
+        return np.asarray(probabilities.argmax(axis=1))
+    reached = probabilities[:, cut.positive] >= cut.threshold
+    return np.where(reached, cut.positive, 1 - cut.positive)
+
+
+def positive_class(classes: Sequence[Any], counts: Sequence[int] = (1, 1)) -> int:
+    """Of two classes: the yes of a yes and a no, or the rarer that occurs, or else the second."""
+    words = [str(label).strip().lower() for label in classes]
+    for position in (0, 1):
+        if words[position] in _POSITIVE and words[1 - position] in _NEGATIVE:
+            return position
+    return min((1, 0), key=lambda position: counts[position] or np.inf)
+
+
+def add_cut_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("a model of two classes")
+    group.add_argument(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="predict the positive class where its probability is at least P, from 0 to 1",
+    )
+    group.add_argument(
+        "--positive",
+        metavar="LABEL",
+        help="the positive class, where the labels are not like no and yes, or 0 and 1",
+    )
+
+
+def read_cut(args: argparse.Namespace, model: "TabularModel", remarks: Remarks) -> Cut | None:
+    """What the options ask for, with a remark that says which class the threshold is for."""
+    from eigenmlp.tables.cells import listed
+    from eigenmlp.tables.target import match_labels
+
+    if args.threshold is None and args.positive is None:
+        return None
+    classes = getattr(model.target, "classes", np.empty(0))
+    if len(classes) != 2:
+        raise ValueError(
+            f"{'--positive' if args.threshold is None else '--threshold'} is for a model of two "
+            f"classes, and this one predicts {f'{len(classes)}' if len(classes) else 'amounts'}"
+        )
+    names = [str(label) for label in classes]
+    if args.positive is None:
+        positive = positive_class(names)
+    elif (positive := int(match_labels(np.array([args.positive], object), classes)[0])) < 0:
+        raise ValueError(f"--positive must be one of {listed(names)}, got {args.positive!r}")
+    if args.threshold is not None:
+        if not 0 <= args.threshold <= 1:
+            raise ValueError(f"--threshold is a probability, from 0 to 1, got {args.threshold:g}")
+        remarks.append(
+            f"Predicting {names[positive]!r} where its probability is at least {args.threshold:g}."
+            + (" --positive chooses the other class." if args.positive is None else "")
+        )
+    return Cut(positive, args.threshold)
