@@ -65,8 +65,9 @@ assert os.environ["OMP_NUM_THREADS"] == "1"
         ("threadpoolctl.threadpool_limits(1)", {}, 1),
         ("import sklearn; threadpoolctl.threadpool_limits(1)", {"OPENBLAS_NUM_THREADS": "1"}, 1),
         ("joblib.parallel_config(n_jobs=1)", {}, 1),
+        ("joblib.parallel_config(prefer='threads')", {}, "all"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_limits_the_default(code, environment, expected):
     assert threads_after(code, **environment) == expected

@@ -51,6 +51,19 @@ def test_both_ways(task, settings, tmp_path):
             assert len(model.partial_fit(X, y).loss_curve_) == 11
 
 
+@pytest.mark.parametrize(
+    ("library", "convert"), [(em, em.to_sklearn), (neural_network, em.from_sklearn)]
+)
+def test_a_subclass_that_hides_parameters(library, convert):
+    class Smooth(library.MLPRegressor):
+        def __init__(self):
+            super().__init__(activation="tanh", max_iter=5, random_state=0)
+
+    X, y = task_data("regression")
+    model = Smooth().fit(X, y)
+    assert_alike(convert(model), model, X)
+
+
 def test_the_copies_share_nothing():
     theirs = task_model("binary", neural_network).fit(*task_data("binary"))
     ours = em.from_sklearn(theirs)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.exceptions import NotFittedError
 
 import eigenmlp as em
 from problems import flat, task_data, task_model
@@ -95,3 +96,13 @@ def test_a_model_made_by_hand_trains_and_saves(tmp_path):
     em.save(model, tmp_path / "model")
     assert_array_equal(em.load(tmp_path / "model").predict(X), fitted.predict(X))
     assert 0 < abs(flat(model.partial_fit(X, y)) - flat(fitted)).max() < 0.01
+
+
+def test_attributes_can_be_deleted():
+    X, y = task_data("binary")
+    model = task_model("binary").fit(pd.DataFrame(X).add_prefix("x"), y)
+    del model.feature_names_in_
+    assert_array_equal(model.predict(X), task_model("binary").fit(X, y).predict(X))
+    model.coefs_ = None
+    with pytest.raises(NotFittedError):
+        model.predict(X)

@@ -63,6 +63,58 @@ def test_a_hopeless_fit_says_so(settings):
     assert {warning.filename for warning in caught} == {__file__}
 
 
+@pytest.mark.parametrize("kind", ["rare", "periodic", "constant", "a few rows", "stream"])
+def test_no_sample_of_rows_hides_a_hopeless_fit(kind):
+    X, y = task_data("regression", 3000)
+    row = np.arange(3000)
+    X, y = {
+        "rare": (X * 1e11, 100.0 * (row % 200 == 7)),
+        "periodic": (X, 1e-3 * (row % 47 == 1)),
+        "constant": (X * 1e11, np.ones(3000)),
+        "a few rows": (np.where(row[:, None] % 500 == 3, 1e9, X), y),
+        "stream": (X * 1e11, y),
+    }[kind]
+    model = task_model("regression")
+    with pytest.warns(ConvergenceWarning, match="far worse.*standardize"):
+        (model.partial_fit if kind == "stream" else model.fit)(X, y)
+
+
+def test_constant_columns_keep_their_units():
+    X, y = task_data("regression", 600)
+    X, y = np.c_[X, np.full(600, 2.1e11)], np.c_[y, np.full(600, 1e-6)]
+    model = task_model("regression", standardize=True, max_iter=200, learning_rate_init=0.01)
+    predicted = model.fit(X.astype(np.float32), y).predict(X)
+    assert_allclose(predicted, y, rtol=0.2, atol=0.6)
+    assert_allclose(predicted[:, 1], 1e-6, rtol=0.4)
+
+
+def test_float32_does_not_round_a_target_away():
+    X, y = task_data("regression", 600)
+    model = task_model("regression", standardize=True, max_iter=200, learning_rate_init=0.01)
+    X = X.astype(np.float32)
+    assert model.fit(X, 1.7e9 + 50 * y).score(X, 1.7e9 + 50 * y) > 0.9
+    assert model.fit(X, y).predict(X).dtype == np.float32
+
+
+def test_class_weights_reach_the_statistics():
+    X, y = task_data("multiclass")
+    X[y == 2] = 1e6
+    model = task_model("multiclass", standardize=True, class_weight={2: 0}).fit(X, y)
+    assert_allclose(model.feature_mean_, X[y < 2].mean(axis=0))
+
+
+def test_weights_set_by_hand_need_their_statistics():
+    X, y = physical_data(100, 0)
+    fitted = task_model("multioutput", standardize=True).fit(X, y)
+    model = clone(fitted)
+    for name in ("coefs_", "intercepts_", "out_activation_", "feature_mean_", "feature_scale_"):
+        setattr(model, name, getattr(fitted, name))
+    with pytest.raises(ValueError, match="0 means and 0 scales"):
+        model.predict(X)
+    model.target_mean_, model.target_scale_ = fitted.target_mean_, fitted.target_scale_
+    assert_array_equal(model.predict(X), fitted.predict(X))
+
+
 def test_a_hopeless_classifier_says_so():
     X, y = task_data("multiclass")
     with pytest.warns(ConvergenceWarning, match="far worse.*standardize"):
@@ -97,7 +149,7 @@ def test_the_statistics_are_weighted_and_exact(as_given):
     model = task_model("multioutput", standardize=True, max_iter=1).fit(as_given(X), y, weights)
     X, y = (np.repeat(values, weights, axis=0) for values in (X, y))
     assert_allclose(model.feature_mean_, X.mean(axis=0), rtol=1e-12)
-    assert_allclose(model.feature_scale_, [*(X - X[0]).std(axis=0)[:3], 1], rtol=1e-6)
+    assert_allclose(model.feature_scale_, [*(X - X[0]).std(axis=0)[:3], 0.1], rtol=1e-6)
     assert_allclose([model.target_mean_, model.target_scale_], [y.mean(axis=0), y.std(axis=0)])
 
 

@@ -162,6 +162,7 @@ def test_divergence_spread_over_many_calls():
 
 @pytest.mark.parametrize("value", [999_999, 99_999_999])
 def test_one_wild_row_is_not_divergence(value):
+    warnings.filterwarnings("ignore", ".*far worse than a constant")  # which, on that row, it is
     X, y = task_data("regression", 5000)
     X[1234, 2] = value
     assert task_model("regression", hidden_layer_sizes=20).fit(X, y).n_iter_ == 5

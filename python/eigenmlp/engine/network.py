@@ -87,8 +87,8 @@ class Network(NamedTuple):
         for scaling, width in (self.feature_scaling, widths[0]), (self.target_scaling, widths[-1]):
             if scaling and not scaling.mean.shape == scaling.scale.shape == (width,):
                 raise ValueError(
-                    f"layers of {widths} units do not fit the {scaling.mean.size} columns "
-                    "that the model standardizes"
+                    f"layers of {widths} units do not fit the model's {scaling.mean.size} means "
+                    f"and {scaling.scale.size} scales, such as feature_mean_ and feature_scale_"
                 )
 
 

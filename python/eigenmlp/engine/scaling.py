@@ -15,10 +15,15 @@ _ROUNDING = 1e-14  # a column that varies less than this, relative to its mean, 
 
 def standardizing(network: Network, samples: Samples) -> Network:
     """The network, set to standardize features and amounts like these. Weights count."""
-    features = _measure(samples.X, samples.weights, network.dtype, "X")
+    weights = samples.weights
+    if samples.class_weights is not None:
+        weights = samples.class_weights[samples.y] * (1 if weights is None else weights)
+    if weights is not None and not weights.any():
+        raise ValueError("the weights of the rows to standardize by sum to zero")
+    features = _measure(samples.X, weights, network.dtype, "X")
     targets = None
     if network.link in ("identity", "exp"):
-        targets = _measure(samples.y, samples.weights, network.dtype, "y")
+        targets = _measure(samples.y, weights, network.dtype, "y")
     if targets and network.link == "exp":  # counts must stay above zero, so they are not centred
         scale = np.where(targets.mean > 0, targets.mean, targets.scale)
         targets = Scaling(np.zeros_like(scale), scale)
@@ -55,11 +60,14 @@ def _measure(X: Features, weights: Array | None, dtype: np.dtype[Any], name: str
         rough, _, _ = _moments(X, weights, np.zeros(X.shape[1]))
         rest, squares, stored = _moments(X, weights, rough)
         mean, deviation = rough + rest, np.sqrt(np.maximum(squares - rest * rest, 0))
-        varies = deviation > np.maximum(_ROUNDING * np.abs(mean), np.finfo(dtype).tiny)
+        size, tiny = np.abs(mean), np.finfo(dtype).tiny
+        varies = deviation > np.maximum(_ROUNDING * size, tiny)
         # Centring would fill a sparse column. One that is mostly zero lies within a deviation of
         # zero anyway, and filling the others at most doubles their entries.
         centre = np.where(stored > 0.5, mean, 0)
-        scaling = Scaling(centre.astype(dtype), np.where(varies, deviation, 1).astype(dtype))
+        # A constant's only unit is its size, against which its rounding is small.
+        scale = np.where(varies, deviation, np.where(size > tiny, size, 1))
+        scaling = Scaling(centre.astype(dtype), scale.astype(dtype))
     if not (sound := np.isfinite(deviation) & np.isfinite(scaling).all(axis=0)).all():
         raise _refusal(X, int(sound.argmin()), dtype, name)
     return scaling

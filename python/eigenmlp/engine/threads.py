@@ -27,7 +27,7 @@ def default_threads() -> int:
     from joblib.parallel import get_active_backend
 
     threads = _blas_pause.threads_before or _process_limit()
-    _, n_jobs = get_active_backend()
+    _, n_jobs = get_active_backend(prefer=None, require=None)  # either hint would make it 1
     return min(threads, count_threads(n_jobs)) if n_jobs else threads
 
 

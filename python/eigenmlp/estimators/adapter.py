@@ -47,6 +47,7 @@ class Adapter(BaseEstimator, Generic[Record]):  # type: ignore[misc]
         return self._record
 
     def _fitted(self) -> Record:
+        # Sparing the call matters to the prediction of one row.
         if (record := self._seen() if _previews else self._record) is None:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
         return record
@@ -96,10 +97,13 @@ class Fitted(Generic[Value]):
             message = f"{owner.__name__!r} object has no attribute {self._name!r}"
             raise AttributeError(message) from None
 
-    def __set__(self, estimator: Adapter[Any], value: Value) -> None:
+    def __set__(self, estimator: Adapter[Any], value: Value | None) -> None:
         if self._write is None:
             raise AttributeError(f"{self._name} comes from fit, and cannot be set")
         estimator._edit(self._write(estimator._seen() or estimator._blank(), value))
+
+    def __delete__(self, estimator: Adapter[Any]) -> None:
+        self.__set__(estimator, None)
 
 
 def present(value: Value | None) -> Value:

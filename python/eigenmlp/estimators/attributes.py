@@ -6,13 +6,16 @@ import numpy as np
 
 from eigenmlp.engine.interface import Array
 from eigenmlp.engine.model import MLPModel
+from eigenmlp.engine.network import Scaling
 from eigenmlp.engine.state import Curve
 from eigenmlp.estimators.adapter import Fitted, present
 
+UNSET_SCALING = Scaling(np.empty(0), np.empty(0))
 
-def _of_network(field: str) -> Fitted[Any]:
+
+def _of_network(field: str, kind: type[Any]) -> Fitted[Any]:
     def write(model: MLPModel, value: Any) -> MLPModel:
-        value = value if isinstance(value, list | str) else list(value)
+        value = value if isinstance(value, kind) else kind() if value is None else kind(value)
         return model.with_network(model.state.network._replace(**{field: value}))
 
     return Fitted(lambda model: present(getattr(model.state.network, field) or None), write)
@@ -36,10 +39,20 @@ def _of_history(field: str, *, after_lbfgs: bool = False, is_curve: bool = False
 
 def _of_labels(field: str) -> Fitted[Array]:
     def write(model: MLPModel, value: Any) -> MLPModel:
-        changed: dict[str, Any] = {field: np.asarray(value)}
+        changed: dict[str, Any] = {field: None if value is None else np.asarray(value)}
         return model._replace(**changed)
 
     return Fitted(lambda model: present(getattr(model, field)), write)
+
+
+def _of_scaling(field: str, part: str) -> Fitted[Array]:
+    def write(model: MLPModel, value: Any) -> MLPModel:
+        network = model.state.network
+        changed: dict[str, Any] = {part: np.array(() if value is None else value, float, ndmin=1)}
+        changed = {field: (getattr(network, field) or UNSET_SCALING)._replace(**changed)}
+        return model.with_network(network._replace(**changed))
+
+    return Fitted(lambda model: getattr(getattr(model.state.network, field), part), write)
 
 
 def _of_shapes(count: Any) -> Fitted[int]:
@@ -50,9 +63,9 @@ def _of_shapes(count: Any) -> Fitted[int]:
 
 
 class MLPAttributes:
-    coefs_: Fitted[list[Array]] = _of_network("coefs")
-    intercepts_: Fitted[list[Array]] = _of_network("intercepts")
-    out_activation_: Fitted[str] = _of_network("link")
+    coefs_: Fitted[list[Array]] = _of_network("coefs", list)
+    intercepts_: Fitted[list[Array]] = _of_network("intercepts", list)
+    out_activation_: Fitted[str] = _of_network("link", str)
     n_features_in_ = _of_shapes(lambda coefs: len(coefs[0]))
     n_outputs_ = _of_shapes(lambda coefs: np.shape(coefs[-1])[-1])
     n_layers_ = _of_shapes(lambda coefs: len(coefs) + 1)
@@ -71,7 +84,7 @@ class MLPAttributes:
     best_validation_score_: Fitted[float | None] = _of_history("best_validation_score")
 
     # Under standardize=True.
-    feature_mean_: Fitted[Array] = Fitted(lambda model: model.state.network.feature_scaling.mean)
-    feature_scale_: Fitted[Array] = Fitted(lambda model: model.state.network.feature_scaling.scale)
-    target_mean_: Fitted[Array] = Fitted(lambda model: model.state.network.target_scaling.mean)
-    target_scale_: Fitted[Array] = Fitted(lambda model: model.state.network.target_scaling.scale)
+    feature_mean_ = _of_scaling("feature_scaling", "mean")
+    feature_scale_ = _of_scaling("feature_scaling", "scale")
+    target_mean_ = _of_scaling("target_scaling", "mean")
+    target_scale_ = _of_scaling("target_scaling", "scale")

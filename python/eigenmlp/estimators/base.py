@@ -20,7 +20,7 @@ from eigenmlp.engine.state import RandomSource, TrainState
 from eigenmlp.engine.stream import advance_to
 from eigenmlp.estimators import reporting
 from eigenmlp.estimators.adapter import Adapter
-from eigenmlp.estimators.attributes import MLPAttributes
+from eigenmlp.estimators.attributes import UNSET_SCALING, MLPAttributes
 from eigenmlp.estimators.inputs import read_features, read_weights
 from eigenmlp.estimators.parameters import SharedParameters, check_parameters, hidden_widths
 from eigenmlp.estimators.settings import count_held_rows, settings_of
@@ -108,6 +108,9 @@ class BaseMLP(MLPAttributes, SharedParameters, TransformerMixin, Adapter[MLPMode
     def _class_weights(self, samples: Samples, targets: Targets, call: Call) -> Array | None:
         return None
 
+    def _suits_float32(self, y: Any, n_rows: int) -> bool:
+        return True
+
     def _loss_parameter(self) -> float:
         return 0.0
 
@@ -118,7 +121,10 @@ class BaseMLP(MLPAttributes, SharedParameters, TransformerMixin, Adapter[MLPMode
 
     def _blank(self) -> MLPModel:
         """The record into which a user sets weights by hand."""
-        return MLPModel(TrainState(Network([], [], self.activation, self.negative_slope, "")))
+        features = UNSET_SCALING if self.standardize else None
+        targets = None if self.loss == "log_loss" else features
+        network = Network([], [], self.activation, self.negative_slope, "", features, targets)
+        return MLPModel(TrainState(network))
 
     def _network(self, model: MLPModel) -> Network:
         """As in scikit-learn, a change of the activation takes effect at once."""
@@ -188,6 +194,8 @@ class BaseMLP(MLPAttributes, SharedParameters, TransformerMixin, Adapter[MLPMode
             old = None
         features, names = read_features(self, X, old)
         single = (features.dtype if old is None else old.state.network.dtype) == FLOAT32
+        if single and old is None and self.standardize:
+            single = self._suits_float32(y, features.shape[0])
         precision = FLOAT32 if single else FLOAT64
         call = Call(FLOAT64 if self.solver == "lbfgs" else precision, old, incremental, classes)
         samples, targets = self._read_samples(features, X, y, sample_weight, call)

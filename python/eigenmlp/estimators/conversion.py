@@ -41,7 +41,10 @@ def from_sklearn(model: Any) -> MLPClassifier | MLPRegressor:
     check_is_fitted(model)
     classifies = isinstance(model, neural_network.MLPClassifier)
     kind = MLPClassifier if classifies else MLPRegressor
-    default, parameters = kind(), model.get_params(deep=False)
+    default = kind()
+    # A subclass may hide some from get_params.
+    base = neural_network.MLPClassifier if classifies else neural_network.MLPRegressor
+    parameters = {name: getattr(model, name) for name in base().get_params()}
     if unknown := parameters.keys() - default.get_params():
         raise ValueError(f"eigenmlp's {kind.__name__} has no parameter {min(unknown)!r}")
 
@@ -117,7 +120,7 @@ def to_sklearn(model: Any) -> Any:
 
 def _unfitted_like(model: MLPClassifier | MLPRegressor, classifies: bool) -> Any:
     theirs = neural_network.MLPClassifier() if classifies else neural_network.MLPRegressor()
-    ours = model.get_params(deep=False)
+    ours = vars(model)
     shared = {name: ours[name] for name in theirs.get_params()}
     lost = [name for name in _CHANGE_TRAINING if ours.get(name)]
     for name, known in _THEIR_VALUES.items():

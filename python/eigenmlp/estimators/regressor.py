@@ -10,6 +10,7 @@ from sklearn.utils.metaestimators import available_if
 
 from eigenmlp.engine.interface import Array
 from eigenmlp.engine.model import MLPModel
+from eigenmlp.engine.network import FLOAT64
 from eigenmlp.estimators.base import BaseMLP, Call, Targets
 from eigenmlp.estimators.inputs import read_numbers, read_target_array
 from eigenmlp.estimators.parameters import REGRESSOR_RULES, SharedParameters
@@ -60,6 +61,12 @@ delta : float, default=1
     @classmethod
     def _holds(cls, record: object) -> bool:
         return isinstance(record, MLPModel) and record.classes is None
+
+    def _suits_float32(self, y: Any, n_rows: int) -> bool:
+        """Whether it keeps four digits of how each target varies, as it does not of a timestamp."""
+        values = self._read_targets(y, n_rows, Call(FLOAT64, None, False)).y
+        low, high = values.min(axis=0), values.max(axis=0)
+        return bool(np.all((low == high) | (high - low > 1e-3 * np.abs(high))))
 
     def _loss_parameter(self) -> float:
         return self.quantile if self.loss == "quantile" else self.delta

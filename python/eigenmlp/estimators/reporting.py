@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from sklearn.exceptions import ConvergenceWarning
 
 from eigenmlp.engine import divergence
-from eigenmlp.engine.baseline import times_worse_than_a_constant
+from eigenmlp.engine.baseline import is_far_worse_than_a_constant
 from eigenmlp.engine.call import Hooks, Outcome
 from eigenmlp.engine.interface import Samples, Settings
 from eigenmlp.engine.state import TrainState
@@ -62,9 +62,9 @@ def report_end(
     if outcome.runs_away:
         kept = " The best epoch's weights were kept." if given.early_stopping else ""
         warn(f"Training diverged.{kept} {divergence.remedy(network, settings)}", ConvergenceWarning)
-    if outcome.runs_away or settings.incremental:
         return
 
+    says_why = given.verbose and not settings.incremental
     if outcome.complaint:
         remedy = "." if given.standardize else ", or set standardize=True."
         warn(
@@ -72,23 +72,23 @@ def report_end(
             f"({outcome.complaint}). Raise max_iter or max_fun{remedy}",
             ConvergenceWarning,
         )
-    elif outcome.stop == "epochs" and settings.schedule != "cosine":
+    elif outcome.stop == "epochs" and settings.schedule != "cosine" and not settings.incremental:
         warn(
             f"Stochastic Optimizer: Maximum iterations ({given.max_iter}) reached while the model "
             "was still improving; a higher max_iter may do better.",
             ConvergenceWarning,
         )
-    elif given.verbose and outcome.stop == "no_progress" and given.solver != "lbfgs":
+    elif says_why and outcome.stop == "no_progress" and given.solver != "lbfgs":
         print(f"{_no_progress(given)} Stopping.")
-    elif given.verbose and outcome.stop == "time":
+    elif says_why and outcome.stop == "time":
         print(f"max_time={given.max_time} seconds is spent. Stopping.")
 
-    if times := times_worse_than_a_constant(outcome.state, samples, settings):
+    if is_far_worse_than_a_constant(outcome.state, samples, settings):
         remedy = "If features or targets are far from -1 to 1, set standardize=True."
         if given.standardize:
             remedy = "Even with standardize=True; change learning_rate_init or raise max_iter."
         warn(
-            f"The fit ended far worse than a constant, with {times:.2g} times its loss. {remedy}",
+            f"The model ended far worse than a constant. {remedy}",
             ConvergenceWarning,
         )
 
