@@ -3,10 +3,15 @@
 import gzip
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import eigenmlp as em
-from eigenmlp.tables import reading
+from eigenmlp.remarks import DataWarning
+from eigenmlp.tables import delimited
+from eigenmlp.tables.reading import open_table
+
+POOLS = []  # A memory pool must outlive whatever it gave out.
 
 
 def each_line(change):
@@ -91,7 +96,15 @@ REFUSED = {
     "header and blanks": (lambda text: text.splitlines()[0] + "\n,,,,\n", "no rows"),
     "windows text": (lambda text: text.encode("cp1252"), "not utf-8 .*--encoding"),
     "late windows text": (lambda text: (text * 400).encode() + b"\xf6,,1,1,no\n", "not utf-8"),
-    "long first line": (lambda text: "x" * 2**21, "longer than 1 MB"),
+    "long first line": (lambda text: "x" * 2**23, "longer than 4 MB"),
+    "open quote in a large file": (
+        lambda text: insert(7, '"Lyon')(text) + "Lyon,,1,1,no\n" * 700_000,
+        "quote on line 8 is left open",
+    ),
+    "late short row with a bad byte": (
+        lambda text: (text * 400).encode() + b"\xf6,1\n",
+        "^cannot read .*not utf-8 text",
+    ),
     "long row later": (lambda text: text + "x" * 2**24 + ",,1,1,no\n", "longer than 4 MB"),
     "many columns": (lambda text: "a," * 20_001 + "\n" + "1," * 20_001, "limit is 20,000"),
 }
@@ -106,7 +119,8 @@ def test_faults_are_named(change, message, clean, write, meaning):
 def test_broken_containers_are_named(clean, write, tmp_path):
     for path in (
         write(gzip.compress(clean.encode())[:-200], "cut.csv.gz"),
-        write(clean, "text.parquet"),
+        write(pd.read_csv(write(clean)).to_parquet()[:-200], "cut.parquet"),
+        write(b"PK\x03\x04" + bytes(200), "cut.xlsx"),
     ):
         with pytest.raises(ValueError, match=f"cannot read .*{path.name}"):
             em.read_table(path)
@@ -119,17 +133,20 @@ def test_broken_containers_are_named(clean, write, tmp_path):
             em.read_table(write(clean), **{option: "nonsense"})
 
 
-@pytest.mark.parametrize("block_bytes", [64, 2**22])
-def test_index_holds_the_line_of_each_row(block_bytes, write, monkeypatch):
-    monkeypatch.setattr(reading, "_BLOCK_BYTES", block_bytes)
-    pieces = ["{},one\n", '{},"two\nlines"\n', "\n", "  \n", ",\n", '{},"a, ""b"""\n']
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("block_bytes", [1, 64, 2**22])
+def test_index_holds_the_line_of_each_row(block_bytes, ending, write, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", block_bytes)
+    pieces = ["{},one\n", '{},"two\n\nlines"\n', "\n", "  \n", ",\n", '{},"a, ""b"""\n']
     text = "Title\n\nline,note\n"
     for i in range(200):
         text += pieces[i * i % 11 % 6].format(text.count("\n") + 1)
+    text = text.replace("\n", ending)
     table = em.read_table(write(text))
     assert table.index.tolist() == [int(line) for line in table["line"]]
     assert len(table) == sum(line[:1].isdigit() for line in text.splitlines())
-    assert pd.concat(reading.read_blocks(write(text))).equals(table)
+    with open_table(write(text), []) as file:
+        assert pd.concat(file.blocks()).equals(table)
     with pytest.raises(ValueError, match=f"line {len(text.splitlines()) + 1} has 3 cells"):
         em.read_table(write(text + "1,2,3\n4,5\n"))
 
@@ -146,3 +163,93 @@ def test_one_column_keeps_its_decimal_commas_and_its_quoted_gaps(write, meaning)
     assert meaning(write("size\r\n1,5\r\n-2,25\r\n"))["size"][2] == [1.5, -2.25]
     for one in ("1", " 1"):
         assert meaning(write(f'size\n{one}\n""\n\n2\n""\n'))["size"][2] == [1, -1e9, 2, -1e9]
+
+
+@pytest.mark.parametrize("block_characters", [1, 200])
+def test_totals_are_found_wherever_a_block_ends(block_characters, clean, write, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", block_characters)
+    with pytest.raises(ValueError, match=r"line 130 .* totals"):
+        em.read_table(write(clean + "\n" * 8 + "Total,,1800,550000.10,\n"))
+
+
+@pytest.mark.parametrize("top", ["", "Notes\n\n", "\n" * 1_100_000], ids=len)
+def test_a_long_first_row_is_read(top, write):
+    note = "word " * 300_000 + "end"
+    table = em.read_table(write(f'{top}note;size\n"{note}";1\nshort;2\n'))
+    assert table.to_dict("list") == {"note": [note, "short"], "size": ["1", "2"]}
+
+
+def test_a_long_header_is_read(write):
+    names = [f"{'name' * 250}{i}" for i in range(1500)]
+    table = em.read_table(write(",".join(names) + "\n" + "1," * 1499 + "1\n"))
+    assert (list(table.columns), len(table)) == (names, 1)
+
+
+@pytest.mark.parametrize("blank", ["\n", "\r\n"])
+def test_blank_lines_take_no_room(blank, write):
+    header, row = ",".join(f"c{i}" for i in range(2000)), "1," * 1999 + "1"
+    path = write(f"{header}\n{row}\n{blank * 1_000_000}{row}\n")
+    usual, counting = pa.default_memory_pool(), pa.proxy_memory_pool(pa.default_memory_pool())
+    pa.set_memory_pool(counting)
+    try:
+        lines = em.read_table(path).index.tolist()
+    finally:
+        pa.set_memory_pool(usual)
+        POOLS.append(counting)
+    assert lines == [2, 1_000_003]
+    assert 0 < counting.max_memory() < 50e6
+
+
+def test_joined_files_lose_their_marks_and_headers(clean, write):
+    assert len(em.read_table(write(f"\ufeff{clean}" * 2))) == 240
+
+
+WITHOUT_HEADER = {
+    "mixed": lambda table: table,
+    "numbers": lambda table: table[["visits", "income"]],
+    "one number": lambda table: table[["income"]],
+    "words": lambda table: table[["city", "left"]],
+    "sorted words": lambda table: table[["city", "left"]].sort_values(["city", "left"]),
+    "dates and amounts": lambda table: table[["joined"]].assign(
+        paid=table.income.map("${}".format)
+    ),
+    "a gap first": lambda table: table.assign(visits=["NA", *table.visits[1:]]),
+    "counted": lambda table: table.assign(visits=range(1, 121), income=[2, 3] * 60),
+    "ids": lambda table: pd.DataFrame({"id": [f"C-{i}" for i in range(120)], "left": table.left}),
+}
+
+
+@pytest.mark.parametrize("change", WITHOUT_HEADER.values(), ids=WITHOUT_HEADER)
+def test_a_file_without_a_header_is_named(change, files, write):
+    path = write(change(pd.read_csv(files / "clean.csv")).to_csv(header=False, index=False))
+    with pytest.warns(DataWarning, match="line 1 .* row of data.* Add a first line") as caught:
+        em.read_table(path)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_a_first_row_of_data_that_repeats_a_value_is_refused(write):
+    with pytest.raises(ValueError, match=r"line 1 .* row of data.* Add a first line"):
+        em.read_table(write("1,0,0,1\n0,1,1,0\n1,1,0,0\n"))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("0,1,2", "{i},1,{i}"),
+        ("0,1,2", "a,b,{i}"),
+        (",1,2", "{i},{i},2"),
+        ("2019,2020,2021", "20{i}0,2020,19{i}0"),
+        ("country,1990,2000,2005", "c{i}x,199{i},200{i},2005"),
+        ("10,20,30", "1{i},2{i},3{i}"),
+        ("400.5,402.1,410.9", "0.{i},0.2,0.{i}"),
+        ("shop,2024-01-31,2024-02-29", "north,{i},1{i}"),
+        ("size,5,8,13", "{i},5,8,1{i}"),
+        ("a,b,c", "x,y,z{i}"),
+        ("q1,q2,q3", "a{i},b{i},c{i}"),
+    ],
+)
+def test_headers_of_numbers_pass(header, row, write):
+    table = em.read_table(write("\n".join([header, *(row.format(i=i) for i in range(2, 9))])))
+    assert len(table) == 7
+    assert table.columns[-1] == header.split(",")[-1]

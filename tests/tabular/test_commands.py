@@ -1,19 +1,26 @@
 """`eigenmlp train`, `predict` and `evaluate`, as a user runs them."""
 
 import csv
+import datetime
 import io
 import json
+import os
 import re
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+import safetensors.numpy
 from sklearn import metrics
 
 import eigenmlp as em
-from eigenmlp.cli import main
-from eigenmlp.tables import reading
+from eigenmlp import progress
+from eigenmlp.cli import main, predict, scores
+from eigenmlp.cli.outputs import check_outputs
+from eigenmlp.tables import delimited
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +84,7 @@ def test_plot(target, files, train, tmp_path):
 
 
 def test_predict_streams_the_rows_in_order(files, model, run, monkeypatch):
-    monkeypatch.setattr(reading, "_BLOCK_BYTES", 256)
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 256)
     written = pd.read_csv(io.StringIO(run("predict", model, files / "excel-europe.csv").out))
     table, loaded = pd.read_csv(files / "clean.csv"), em.load(model)
     assert written["prediction"].tolist() == loaded.predict(table).tolist()
@@ -86,7 +93,7 @@ def test_predict_streams_the_rows_in_order(files, model, run, monkeypatch):
 
 @pytest.mark.parametrize("block_bytes", [256, 2**22])
 def test_predict_says_what_it_skipped_or_did_not_know(block_bytes, model, run, write, monkeypatch):
-    monkeypatch.setattr(reading, "_BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", block_bytes)
     rows = 'Wien,,1,\n,,,\n  \nNA,NA,NA,NA\n"Lyon\n",,2,\n' * 20
     result = run("predict", model, write(f"city,joined,visits,income\n{rows}Rome,,3,\n,,,\n\n"))
     assert len(result.out.splitlines()) == 1 + 61
@@ -196,6 +203,10 @@ def test_evaluate_amounts(files, run, train):
         ("predict model few.csv", "no column 'income'"),
         ("predict network t.csv", "does not read tables"),
         ("predict t.csv model", "t.csv"),
+        ("predict model t.csv --keep cty", "Did you mean 'city'?"),
+        ("predict model t.csv --threshold 30", "from 0 to 1, got 30"),
+        ("predict model t.csv --threshold nan", "from 0 to 1"),
+        ("evaluate model t.csv --positive maybe", "one of 'no', 'yes'"),
         ("evaluate model few.csv", "no column 'left'"),
         ("evaluate model t.csv --target visits", "Its classes are 'no', 'yes'"),
     ],
@@ -210,3 +221,216 @@ def test_a_mistake_gets_one_message(command, message, clean, model, write, run, 
     assert message in result.err
     assert table.read_text(encoding="utf-8") == clean
     assert not (tmp_path / "m").exists()
+
+
+def read_output(result):
+    assert result.code == 0, result.err
+    return list(csv.reader(io.StringIO(result.out, newline="")))
+
+
+def test_keep_carries_cells_through_as_written(files, model, run, write):
+    table = pd.read_csv(files / "clean.csv").head(8)
+    ids = ["007", "12345678901234567890", "1.50", "", "NA", "-1e5", 'a,"b"\nc', "=1+1"]
+    path = write(table.assign(ID=ids).to_csv(index=False))
+    header, *rows = read_output(run("predict", model, path, *["--keep=id", "--keep=city"] * 2))
+    assert header[:3] == ["ID", "city", "prediction"]
+    assert [row[0] for row in rows] == [*ids[:-1], "'=1+1"]
+    assert [row[1] for row in rows] == table["city"].tolist()
+    assert [row[2:] for row in rows] == read_output(run("predict", model, path))[1:]
+
+
+def test_keep_writes_every_digit_of_a_typed_column(files, model, run, write, tmp_path):
+    table = pd.read_csv(files / "clean.csv").head(2)
+    kept = {
+        "big": (pd.array([2**63 - 1, None], "Int64"), [str(2**63 - 1), ""]),
+        "real": ([123456789012345.0, np.nan], ["123456789012345", ""]),
+        "short": (np.float32([1.8, -2]), ["1.8", "-2"]),
+        "code": (pd.Categorical(["007", "@a"]), ["007", "'@a"]),
+        "day": ([datetime.date(2024, 2, 1), None], ["2024-02-01", ""]),
+    }
+    path = write(table.assign(**{name: cells for name, (cells, _) in kept.items()}).to_parquet())
+    columns = zip(
+        *read_output(run("predict", model, path, *map("--keep={}".format, kept))), strict=True
+    )
+    for name, (_, written) in kept.items():
+        assert list(next(columns)) == [name, *written]
+    table.assign(id=["007", 123456789012345]).to_excel(tmp_path / "t.xlsx", index=False)
+    rows = read_output(run("predict", model, "t.xlsx", "--keep", "id", "--sheet", "Sheet1"))
+    assert [row[0] for row in rows] == ["id", "007", "123456789012345"]
+
+
+def test_a_kept_column_gives_way_to_the_answers(files, model, run, write):
+    clashing = {"prediction": "a", "input_prediction": "b", "probability_no": "c", "=x": "d"}
+    path = write(pd.read_csv(files / "clean.csv").assign(**clashing).to_csv(index=False))
+    result = run("predict", model, path, *map("--keep={}".format, clashing))
+    header, row, *_ = read_output(result)
+    assert header == [
+        *("input_input_prediction", "input_prediction", "input_probability_no", "'=x"),
+        *("prediction", "probability_no", "probability_yes"),
+    ]
+    assert row[:4] == [*"abcd"]
+    assert "'prediction' is kept as 'input_input_prediction'" in result.err
+
+
+@pytest.mark.parametrize(("positive", "options"), [("yes", []), ("no", ["--positive", "NO"])])
+def test_a_threshold_sets_the_cut(positive, options, files, model, run):
+    arguments = model, files / "clean.csv", "--threshold", 0.2, *options
+    result, scored = run("predict", *arguments), run("evaluate", *arguments, "--json")
+    written = pd.read_csv(io.StringIO(result.out))
+    chosen, probability = written["prediction"] == positive, written[f"probability_{positive}"]
+    assert chosen.equals(probability >= 0.2)
+    assert not chosen.equals(probability >= 0.5)
+    for messages in (result.err, scored.err):
+        assert messages.count(f"Predicting '{positive}' where its probability is at least 0.2") == 1
+    y, found = pd.read_csv(files / "clean.csv")["left"], json.loads(scored.out)
+    assert (found["positive_class"], found["threshold"]) == (positive, 0.2)
+    assert found["accuracy"] == metrics.accuracy_score(y, written["prediction"])
+    assert found["recall"] == metrics.recall_score(y == positive, chosen)
+
+
+@pytest.mark.parametrize(("y", "message"), [([0.5, 1.5], "amounts"), ([*"abcd"], "4 classes")])
+def test_a_threshold_needs_two_classes(y, message, run):
+    kind = em.TabularClassifier if "a" in y else em.TabularRegressor
+    em.save(kind(n_estimators=1, max_iter=1).fit(np.eye(20, 2), (y * 10)[:20]), "m")
+    for command in ("predict", "evaluate"):
+        result = run(command, "m", "t.csv", "--threshold", 0.5)
+        assert (result.code, result.out) == (2, "")
+        assert re.search(f"--threshold is for a model of two classes.*{message}", result.err)
+
+
+@pytest.mark.parametrize(
+    ("classes", "share", "positive"),
+    [
+        (["fraud", "ok"], 0.9, 0),
+        (["good", "poor"], 0.1, 1),
+        (["No", "Yes"], 0.9, 1),
+        (["YES", "no"], 0.1, 0),
+        ([0, 1], 0.9, 1),
+        ([False, True], 0.9, 1),
+        ([1, 2], 0.1, 1),
+    ],
+)
+def test_two_classes_are_scored_for_the_positive_one(classes, share, positive):
+    rng = np.random.default_rng(0)
+    truth = (rng.random(200) < share).astype(int)
+    second = 0.3 * truth + 0.7 * rng.random(200)
+    probabilities = np.c_[1 - second, second]
+    found = scores.classification_scores(truth, probabilities, classes)
+    is_positive, ranks = truth == positive, probabilities[:, positive]
+    assert found["auc"] == metrics.roc_auc_score(is_positive, ranks)
+    assert found["average_precision"] == metrics.average_precision_score(is_positive, ranks)
+    assert found["recall"] == metrics.recall_score(is_positive, ranks > 0.5)
+    assert f"for {classes[positive]!r}: AUC {found['auc']:.3f}" in scores.headline(found)
+
+
+@pytest.mark.filterwarnings("error")
+def test_absent_classes_are_left_out_of_the_scores():
+    rng = np.random.default_rng(0)
+    truth, probabilities = rng.integers(3, size=100), rng.dirichlet([1] * 4, 100)
+    found = scores.classification_scores(truth, probabilities, [*"abcd"])
+    each = np.eye(3)[truth], probabilities[:, :3]
+    assert found["auc"] == pytest.approx(metrics.roc_auc_score(*each))
+    assert found["average_precision"] == pytest.approx(metrics.average_precision_score(*each))
+    assert found["recall"] == pytest.approx(
+        metrics.recall_score(truth, probabilities.argmax(axis=1), labels=[0, 1, 2], average="macro")
+    )
+    only_no = scores.classification_scores(truth * 0, probabilities[:, :2], ["no", "yes"])
+    assert [only_no[key] for key in ("auc", "average_precision", "recall")] == [None] * 3
+    assert "AUC undefined" in scores.headline(only_no)
+
+
+@pytest.mark.parametrize("last", ["Lyon,1\n", "Lyon,2024-01-01,3,some,no\n", "Total,,1,1,\n"])
+def test_an_error_late_in_a_file_leaves_no_output(last, clean, model, run, write, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 1000)
+    monkeypatch.setattr(predict, "_HELD_CHARACTERS", 100)
+    assert len(read_output(run("predict", model, write(clean)))) == 121
+    result = run("predict", model, write(clean + last))
+    assert (result.code, result.out) == (2, "")
+    assert "line 122" in result.err
+
+
+def test_each_remark_is_said_once(clean, model, run, write, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 1000)
+    path = write(clean.replace("Lyon", "Wien"))
+    for command in ("predict", "evaluate"):
+        assert run(command, model, path).err.count("'Wien'") == 1
+
+
+@pytest.mark.filterwarnings("default")
+def test_every_command_names_a_missing_header(clean, model, run, train, write):
+    path = write(clean.split("\n", 1)[1])
+    for result in (train(path), run("predict", model, path), run("evaluate", model, path)):
+        assert result.code == 2
+        assert result.err.count("Add a first line that names the columns") == 1
+
+
+def test_only_a_model_file_is_replaced(files, model, write):
+    newer = model.read_bytes().replace(b'"format_version":"', b'"format_version":"9', 1)
+    newer = (int.from_bytes(newer[:8], "little") + 1).to_bytes(8, "little") + newer[8:]
+    for content in (
+        model.read_bytes()[:-9],
+        (files / "v1-left.safetensors").read_bytes(),
+        newer,
+        b"",
+    ):
+        check_outputs(str(write(content)), None, ["-"])
+    for content in ("a,b\n1,2\n", safetensors.numpy.save({"weights": np.ones(2)})):
+        with pytest.raises(ValueError, match="not a model file"):
+            check_outputs(str(write(content)), None, ["-"])
+
+
+def test_outputs_are_checked_through_links(write, tmp_path):
+    table = write("a,b\n", "t.png")
+    (tmp_path / "link.png").hardlink_to(table)
+    with pytest.raises(ValueError, match="would overwrite the table"):
+        check_outputs(str(tmp_path / "m"), str(tmp_path / "link.png"), ["-", str(table)])
+
+
+@pytest.mark.parametrize("locked", ["m", ""])
+def test_a_read_only_file_or_folder_is_refused_before_training(
+    locked, write, tmp_path, monkeypatch
+):
+    # Permissions do not hold for the superuser, so the system's answer is stood in for.
+    monkeypatch.setattr(os, "access", lambda path, mode: path != (tmp_path / locked).resolve())
+    with pytest.raises(PermissionError):
+        check_outputs(str(write("", "m")), None, [])
+
+
+ESCAPES = "\x1b]0;title\x07\x1b[2J\x9b"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="file names cannot hold control codes")
+def test_no_text_acts_on_a_terminal(write, run, train, monkeypatch):
+    rows = f"a{ESCAPES},x{ESCAPES}\nb,y\n" * 10
+    path = write(f"c{ESCAPES},left\n{rows}", f"t{ESCAPES}.csv")
+    results = [train(path), run("predict", "m.safetensors", f"none{ESCAPES}")]
+    results += [run("info", ESCAPES), run("evaluate", "m.safetensors", path)]
+    arguments = "predict", "m.safetensors", path, "--keep", f"c{ESCAPES}"
+    assert read_output(run(*arguments))[1][:2] == [f"a{ESCAPES}", f"x{ESCAPES}"]
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    for result in [*results, run(*arguments)]:
+        assert "\\x07\\x1b[2" in result.out + result.err
+        assert (result.out + result.err).replace("\n", "").isprintable()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it uses a POSIX shell")
+def test_predict_in_a_pipe_with_standard_error_closed(clean, model, run, write):
+    path = write(clean.replace("Lyon", "Wien"))
+    program = (
+        "import sys; from eigenmlp.cli import main; status = main();"
+        "sys.exit(status or 'sklearn' in sys.modules)"
+    )
+    command = ["sh", "-c", '"$@" 2>&-', "sh", sys.executable, "-c", program, "predict", model, "-"]
+    expected = run("predict", model, path)
+    assert "Wien" in expected.err
+    for content, answer in ((path.read_bytes(), (0, expected.out)), (b"a,b\n", (2, ""))):
+        done = subprocess.run(command, input=content, stdout=subprocess.PIPE)
+        assert (done.returncode, done.stdout.decode()) == answer
+
+
+def test_a_fit_shows_no_progress_without_standard_error(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys, "stderr", None)
+    with progress.progress_bar(2, "epoch") as advance:
+        advance(1)
+    assert capsys.readouterr().out == ""

@@ -62,10 +62,9 @@ def read_cut(args: argparse.Namespace, model: "TabularModel", remarks: Remarks) 
         return None
     classes = getattr(model.target, "classes", np.empty(0))
     if len(classes) != 2:
-        raise ValueError(
-            f"{'--positive' if args.threshold is None else '--threshold'} is for a model of two "
-            f"classes, and this one predicts {f'{len(classes)}' if len(classes) else 'amounts'}"
-        )
+        option = "--positive" if args.threshold is None else "--threshold"
+        actual = f"has {len(classes)} classes" if len(classes) else "predicts amounts"
+        raise ValueError(f"{option} is for a model of two classes, and this one {actual}")
     names = [str(label) for label in classes]
     if args.positive is None:
         positive = positive_class(names)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", help="a CSV or TSV file, gzipped or not, or a Parquet file")
+    parser.add_argument("table", help="a CSV, TSV, Parquet or Excel file, or - for standard input")
     group = parser.add_argument_group("reading the table")
     group.add_argument(
         "--decimal",
@@ -31,10 +31,11 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
         help="the order of day, month and year, where dates like 01/02/2024 leave it open",
     )
     group.add_argument("--encoding", default="utf-8", help="of the text (default: %(default)s)")
+    group.add_argument("--sheet", metavar="NAME", help="of a workbook with several tables")
 
 
 def reading_options(args: argparse.Namespace) -> dict[str, Any]:
-    return {"decimal": args.decimal, "date_order": args.date_order, "encoding": args.encoding}
+    return {name: getattr(args, name) for name in ("decimal", "date_order", "encoding", "sheet")}
 
 
 def load_model(path: str) -> "TabularModel":

@@ -1,30 +1,38 @@
-"""Where the table is in a text file: its separator, and its header below any titles."""
+"""Where the table is in a text file or a sheet: its header, below any titles."""
 
-import csv
-import io
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
 
-SEPARATORS = "\t;|,"  # A tie goes to the earlier one, since commas also stand in numbers and names.
-_SAMPLE_ROWS = 200
+import numpy as np
+import pandas as pd
+
+from eigenmlp.remarks import Remarks
+from eigenmlp.tables.categories import MISSING
+from eigenmlp.tables.cells import MAX_COLUMNS, listed, quoted
+
+SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 50
 _STARTS_AS_NUMBER = re.compile(r"[-+$€£(]?[.,]?\d[^a-zA-Z]*$")
-_ONE_COLUMN_OF_NUMBERS = re.compile(r"[^\t;|,\r\n]+(?:[\r\n]+-?[\d.]+(?:,\d+)?)+\s*")
+_NUMBER = re.compile(r"[-+]?(\d{1,30}(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?")
+_YEARS = range(1800, 2200)
 
 
 @dataclass(frozen=True)
-class Layout:
-    separator: str
-    names: list[str]  # One per cell of a data row; "" where the header has none.
-    header_line: int  # The line on which the header ends, from 1.
+class Header:
+    cells: list[str]  # One per cell of a data row; "" where the header has none.
+    line: int  # On which it ends.
+    place: str  # What a message calls a line: "line" or "row".
+
+    @cached_property
+    def names(self) -> list[str]:
+        return column_names(self.cells)
 
 
 @dataclass(frozen=True)
-class _Row:
-    line: int
+class Row:
+    line: int  # On which it ends, from 1.
     cells: list[str]
 
     @property
@@ -38,51 +46,54 @@ class _Row:
         return any(_STARTS_AS_NUMBER.match(cell) for cell in self.cells)
 
 
-def find_layout(head: str) -> Layout | None:
-    """The layout of a file that begins with `head`, or None if that holds no cell."""
-    splits = {separator: _split(head, separator) for separator in SEPARATORS}
-    separator = max(SEPARATORS, key=lambda s: (_regularity(splits[s]), s == "," and s not in head))
-    if _ONE_COLUMN_OF_NUMBERS.fullmatch(head):  # Its commas are decimal marks.
-        separator = ";" if "," in head else ","
-    rows = [row for row in splits[separator] if any(row.cells)]
+def find_header(rows: list[Row], place: str, remarks: Remarks) -> Header:
+    """The header among a table's first rows, with a remark if it looks like one more of them."""
+    rows = [row for row in rows if any(row.cells)]
     if not rows:
-        return None
-    width = _usual_width(rows)
+        raise ValueError("it is empty")
+    width = usual_width(rows)
     used = {i for row in rows if len(row.cells) == width for i, c in enumerate(row.cells) if c}
-    header = _find_header(rows, width, len(used))
-    names = header.cells
-    if not any(names[width:]) and max(used) < len(names):  # They differ only in empty last cells.
-        names = (names + [""] * width)[:width]
-    return Layout(separator, names, header.line)
+    header = _choose_row(rows, width, len(used))
+    cells = header.cells
+    if not any(cells[width:]) and max(used) < len(cells):  # They differ only in empty last cells.
+        cells = (cells + [""] * width)[:width]
+    below = [row.cells for row in rows if row.line > header.line and len(row.cells) == len(cells)]
+    # Joined files repeat a header, but only sorted data has one row three times running.
+    if below[:2] == [cells] * 2 or _is_data(cells, [other for other in below if other != cells]):
+        problem = (
+            f"{place} {header.line} ({listed(cells, 4)}) looks like a row of data, not a header"
+        )
+        advice = f"Add a first {place} that names the columns"
+        if len(set(cells) - {""}) < len(list(filter(None, cells))):  # It could not serve as one.
+            raise ValueError(f"{problem}. {advice}")
+        remarks.append(f"The table's {problem}, but it is taken for the names. {advice}.")
+    return Header(cells, header.line, place)
 
 
-def _split(head: str, separator: str) -> list[_Row]:
-    reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
-    rows = []
-    with suppress(csv.Error):  # A cell too long for this reader only ends the sample.
-        for cells in islice(filter(None, reader), _SAMPLE_ROWS):
-            rows.append(_Row(reader.line_num, [cell.strip() for cell in cells]))
-    return rows
+def column_names(cells: list[str]) -> list[str]:
+    if len(cells) > MAX_COLUMNS:
+        raise ValueError(f"it has {len(cells):,} columns; the limit is {MAX_COLUMNS:,}")
+    names = pd.Index([name or f"Unnamed: {i}" for i, name in enumerate(cells)])
+    if names.has_duplicates:
+        raise ValueError(
+            f"the header names two columns {quoted(names[names.duplicated()][0])}. "
+            "The first row of the table must give each column a name of its own"
+        )
+    return list(names)
 
 
-def _usual_width(rows: list[_Row]) -> int:
+def usual_width(rows: list[Row]) -> int:
     widths = Counter(len(row.cells) for row in rows)
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def _regularity(rows: list[_Row]) -> int:
-    """How many rows split into the same number of cells, if that is more than one."""
-    width = _usual_width(rows)
-    return sum(len(row.cells) == width for row in rows) if width > 1 else 0
-
-
-def _recurs(row: _Row, rows: list[_Row]) -> bool:
+def _recurs(row: Row, rows: list[Row]) -> bool:
     """Whether a different row below has one of this row's cells in the same column, as data has."""
     below = (other.cells for other in rows if other.line > row.line and other.cells != row.cells)
     return any(a and a == b for cells in below for a, b in zip(row.cells, cells, strict=False))
 
 
-def _find_header(rows: list[_Row], width: int, n_used: int) -> _Row:
+def _choose_row(rows: list[Row], width: int, n_used: int) -> Row:
     """The first row that names most columns, or a fuller row of names between it and the data."""
     top = rows[:_MAX_TITLE_ROWS]
     first = next((i for i, row in enumerate(top) if row.n_names > n_used / 2), 0)
@@ -95,3 +106,43 @@ def _find_header(rows: list[_Row], width: int, n_used: int) -> _Row:
         if row.n_names > header.n_names and (data_has_numbers or len(header.cells) != width):
             header = row
     return header
+
+
+def _is_data(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether most cells would pass for one more of their column, and no word heads numbers."""
+    counted = _count_columns([float(cell) for cell in cells if _NUMBER.fullmatch(cell)])
+    votes = []
+    for cell, column in zip(cells, zip(*below, strict=True), strict=False):
+        others = [other for other in column if other.lower() not in MISSING]
+        if cell.lower() in MISSING or not others or (counted and _NUMBER.fullmatch(cell)):
+            continue
+        if _STARTS_AS_NUMBER.match(cell) or _NUMBER.fullmatch(cell):
+            votes.append(_is_like(cell, others))
+        elif cell in others:
+            votes.append(True)
+        elif all(map(_STARTS_AS_NUMBER.match, others)):
+            return False
+        elif len(set(others)) <= len(others) / 2:  # Among texts that all differ, it says nothing.
+            votes.append(False)
+        elif _shape(cell) in map(_shape, others) and _shape(cell) != cell:
+            votes.append(True)
+    return sum(votes) > len(votes) / 2
+
+
+def _count_columns(numbers: list[float]) -> bool:
+    """Whether these are names such as years, 0, 1, 2 or 10, 20, 30."""
+    steps = np.diff(numbers)
+    even = len(steps) > 1 and steps[0] != 0 and np.allclose(steps, steps[0])
+    return bool(even) or numbers in ([0, 1], [1, 2]) or all(n in _YEARS for n in numbers)
+
+
+def _is_like(cell: str, others: list[str]) -> bool:
+    """A number of the others' size, or a date or an amount that is written as one of them is."""
+    numbers = [abs(float(other)) for other in others if _NUMBER.fullmatch(other)]
+    if numbers and _NUMBER.fullmatch(cell):
+        return min(numbers) / 1000 <= abs(float(cell)) <= 3 * max(numbers) or not float(cell)
+    return _shape(cell) in map(_shape, others)
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "#", cell)
