@@ -386,12 +386,28 @@ def test_outputs_are_checked_through_links(write, tmp_path):
         check_outputs(str(tmp_path / "m"), str(tmp_path / "link.png"), ["-", str(table)])
 
 
-@pytest.mark.parametrize("locked", ["m", ""])
-def test_a_read_only_file_or_folder_is_refused_before_training(
-    locked, write, tmp_path, monkeypatch
-):
-    # Permissions do not hold for the superuser, so the system's answer is stood in for.
-    monkeypatch.setattr(os, "access", lambda path, mode: path != (tmp_path / locked).resolve())
+@pytest.mark.skipif(sys.platform != "linux", reason="it names Linux's own folders")
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("new/", "is a folder"),
+        (".", "is a folder"),
+        (os.devnull, "not a regular file"),
+        ("/proc/m", "no file can be made in /proc"),
+        ("m" * 300, "too long"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_what_saving_would_refuse_is_refused_first(path, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for outputs in ((path, None), ("m", path)):
+        with pytest.raises((ValueError, OSError), match=message):
+            check_outputs(*outputs, [])
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_read_only_model_is_refused_first(write, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda *_: False)  # The superuser may write to any file.
     with pytest.raises(PermissionError):
         check_outputs(str(write("", "m")), None, [])
 

@@ -4,6 +4,7 @@ import errno
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,8 +22,11 @@ def check_replaceable(path: str) -> Path:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
     if not target.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, f"the folder {Path(path).parent} is missing", path)
-    if not os.access(target.parent, os.W_OK | os.X_OK):
-        raise PermissionError(errno.EACCES, f"the folder {target.parent} is read-only", path)
+    try:  # Only trying tells: a folder's permissions are not all that can forbid a new file.
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        reason = f"no file can be made in {target.parent} ({error.strerror})"
+        raise OSError(error.errno, reason, path) from None
     return target
 
 

@@ -55,7 +55,8 @@ def _read_rows(file: Any, sheet: str | int | None) -> _Rows:
         # Rust's PanicException is no Exception, and cannot be imported.
         if isinstance(error, calamine.CalamineError) or type(error).__name__ == "PanicException":
             raise ValueError(
-                f"it is a damaged or encrypted workbook, or an archive to unpack first ({error})"
+                f"it starts like a workbook, but cannot be read as one ({error}). "
+                "If it is a zip archive of tables, unpack it first"
             ) from None
         raise
 
