@@ -2,6 +2,7 @@ import dataclasses
 import hashlib
 import json
 import warnings
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -52,11 +53,15 @@ def table(rows):
 
 @pytest.fixture(scope="session")
 def assert_same():
+    def uncached(record):
+        cached = {k for k, v in vars(type(record)).items() if isinstance(v, cached_property)}
+        return {name: value for name, value in sorted(vars(record).items()) if name not in cached}
+
     def compare(a, b):
         """Equal in type and value, all the way down."""
         assert type(a) is type(b)
         if isinstance(a, BaseEstimator) or dataclasses.is_dataclass(a):
-            compare(dict(sorted(vars(a).items())), dict(sorted(vars(b).items())))
+            compare(uncached(a), uncached(b))
         elif isinstance(a, np.random.RandomState):
             compare(a.get_state(legacy=False), b.get_state(legacy=False))
         elif isinstance(a, dict):

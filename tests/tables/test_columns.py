@@ -7,37 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eigenmlp.tables.cells import Cells, as_frame
-from eigenmlp.tables.columns import infer_columns, read_columns
-from eigenmlp.tables.spelling import SpellingJudge
-
-NAN = float("nan")
-
-
-def frame(*columns, **attrs):
-    table = pd.DataFrame({f"c{i}": cells for i, cells in enumerate(columns)})
-    table.attrs = attrs
-    return table
-
-
-def infer(*columns, name="c0", **attrs):
-    """The first column's description and values."""
-    table = frame(*columns, **attrs)
-    described, values = infer_columns(table, [name, *table.columns[1:]])
-    return described[0], values[0]
-
-
-def reread(training, *blocks):
-    """The first column of the last block, as a model trained on `training` reads it."""
-    columns, _ = infer_columns(training, list(training.columns))
-    judge = SpellingJudge(blocks[0].attrs)
-    for block in blocks:
-        values = read_columns(columns, [Cells.of(s) for _, s in block.items()], judge)
-    return values[0]
-
-
-def seconds(*dates):
-    return [pd.Timestamp(date, tz="UTC").timestamp() for date in dates]
+from eigenmlp.tables.cells import as_frame
+from tables.support import NAN, frame, infer, reread, seconds
 
 
 @pytest.mark.parametrize(
@@ -90,17 +61,12 @@ def test_two_digit_years_run_from_1950_to_2049():
     assert infer(["31.01.50", "29.02.68", "31.12.49"])[1].tolist() == expected
 
 
-def test_dates_of_every_type_are_the_same_instants():
-    utc = pd.to_datetime(["2024-06-01 22:00", "2024-12-01 03:00"])
-    berlin = utc.tz_localize("UTC").tz_convert("Europe/Berlin")
-    for cells in (
-        utc,
-        utc.as_unit("s"),
-        berlin,
-        [t.isoformat() for t in berlin],
-        utc.to_period("h"),
-    ):
-        assert infer(cells)[1].tolist() == seconds(*utc)
+def test_dates_of_every_type_are_the_same_clock_times():
+    clock = pd.to_datetime(["2024-06-01 22:00", "2024-12-01 03:00"])
+    berlin = clock.tz_localize("Europe/Berlin")
+    texts = [t.isoformat() for t in berlin]
+    for cells in (clock, clock.as_unit("s"), berlin, list(berlin), texts, clock.to_period("h")):
+        assert infer(cells)[1].tolist() == seconds(*clock)
     days = [datetime.date(2024, 6, 1), datetime.date(9999, 12, 31)]
     assert infer(days)[1].tolist() == infer(list(map(str, days)))[1].tolist()
     assert infer(["2024-06", "2024-07"])[1].tolist() == seconds("2024-06-01", "2024-07-01")
@@ -162,13 +128,9 @@ def test_a_rising_number_is_kept_unless_named_as_an_identifier():
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        ([*map(str, range(30)), "about 7"], "row 30, column 'c0': 'about 7' is not a number"),
-        ([*"12" * 10, "1O"], "'1O' is not a number"),
         ([*map(str, range(30)), *["refused"] * 20], "'refused' .the first of 20. is not a number"),
         ([f"{i}.5" for i in range(20)] + [f"{i},5" for i in range(19)], "'0,5' .* like the other"),
-        ([f"{i}%" for i in range(20)] + ["0.5"], "'0.5' is not a number in %"),
         ([f"${i}" for i in range(20)] + ["€5"], "'€5' is not a number in \\$"),
-        ([f"2024-02-{i}" for i in range(10, 31)], "'2024-02-30' is not a date"),
         (["31/01/2024", "30/01/2024", "01/31/2024"], "'01/31/2024' .* like the other dates"),
         (["01/02/2024", "03/04/2024"], "more than one way.*--date-order 'dmy' or 'mdy'"),
         (["24-06-20", "23-01-15"], "'dmy' or 'ymd'"),
@@ -192,29 +154,9 @@ def test_an_open_spelling_is_settled_by_an_option_other_columns_or_the_separator
     assert infer(open_dates, ["31/01/2024", "01/01/2024"])[1][0] == february
 
 
-def test_later_tables_are_read_as_in_training_unless_they_show_otherwise():
-    day_first, iso = frame(["31/01/2024", "01/02/2024"]), frame(["2024-01-31", "2024-02-01"])
-    assert reread(day_first, frame(["03/04/2024"])).tolist() == seconds("2024-04-03")
-    assert reread(day_first, frame(["03/04/2024", "12/31/2024"]))[0] == seconds("2024-03-04")[0]
-    with pytest.raises(ValueError, match="--date-order"):
-        reread(iso, frame(["03/04/2024"]))
-    commas, points = frame(["1,5", "2"], ["0,5", "1"]), frame(["1.5", "2"], ["0.5", "1"])
-    assert reread(commas, frame(["1,234"], ["1"])) == [1.234]
-    assert reread(points, frame(["1.234"], ["0,5"])) == [1234]
-    assert reread(points, frame(["1.234"], ["0.5"], separator=";")) == [1.234]
-
-
-def test_blocks_of_one_table_share_a_spelling():
-    training = frame(["31/01/2024", "01/02/2024"])
-    shown, left_open = frame(["12/31/2024"]), frame(["03/04/2024"])
-    assert reread(training, shown, left_open).tolist() == seconds("2024-03-04")
-    with pytest.raises(ValueError, match="'12/31/2024' is not written like the other dates"):
-        reread(training, left_open, shown)
-
-
 def test_a_type_is_never_guessed_again():
     codes = frame(["7", "7", "A1", "A1", "B2", "B2"])
-    assert reread(codes, frame([7.0, NAN])).tolist() == [0, 3]
+    assert reread(codes, frame([7.0, NAN])) == [0, 3]
     assert np.isnan(reread(frame(pd.to_datetime(["2024", "2025"])), frame([NAN]))).all()
     for training, later, message in [
         ([1, 2], ["low"], "'low' is not a number"),

@@ -89,7 +89,6 @@ REFUSED = {
         "quote on line 8",
     ),
     "totals": (lambda text: text + "Total,,1800,550000.10,\n\n", "line 122 .* totals"),
-    "units": (insert(1, ",,times,EUR,"), "line 2, column 'visits': 'times' is not a number"),
     "repeated name": (lambda text: text.replace("visits", "income"), "two columns 'income'"),
     "empty": (lambda text: "", "empty"),
     "header alone": (lambda text: text.splitlines()[0], "no rows"),

@@ -48,13 +48,12 @@ def test_missing_markers_are_gaps_in_a_number(files, train):
     assert re.search(r"income +number", train(files / "missing-markers.csv").err)
 
 
-def test_one_bad_cell_is_named_and_the_model_is_kept(files, model, run, train, tmp_path):
-    kept = shutil.copy(model, tmp_path / "m.safetensors")
+def test_one_bad_cell_is_refused_unless_training_had_one(files, model, run, train):
     bad = files / "one-bad-cell.csv"
-    for result in (train(bad), run("predict", model, bad), run("evaluate", model, bad)):
+    for result in (run("predict", model, bad), run("evaluate", model, bad)):
         assert (result.code != 0, result.out) == (True, "")
         assert "line 12, column 'income': 'about 4000' is not a number" in result.err
-    assert kept.read_bytes() == model.read_bytes()
+    assert train(bad).code == 0
 
 
 def test_a_byte_order_mark_does_not_hide_a_first_target(files, write, model, run, train):

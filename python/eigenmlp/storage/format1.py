@@ -19,6 +19,8 @@ class Format1Decoder(RecordDecoder):
                 if attributes:
                     raise ValueError(f"{min(attributes)!r} is no attribute of format 1")
                 return stored
+            case {"type": "record", "class": "Column", "fields": dict(fields)}:
+                return _column(**self.decode_named(fields))
         return super().decode_object(node)
 
 
@@ -57,6 +59,21 @@ def _mlp_model(attributes: dict[str, Any], parameters: dict[str, Any]) -> MLPMod
     )
     names = take("feature_names_in_", None)
     return MLPModel(state, take("classes_", None), names, take("_sparse_labels", False))
+
+
+def _column(
+    name: str, kind: str, spelling: str, unit: str, levels: list[str], match_case: bool, reason: str
+) -> Any:
+    """Format 1 had times in UTC, short years from 1950, and no record of gaps or ranges."""
+    formats: dict[str, tuple[str, dict[str, Any]]] = {
+        "number": ("Numbers", {"spelling": spelling, "unit": unit, "durations": True}),
+        "date": ("Dates", {"spelling": spelling, "zones": ["UTC"], "first_year": 1950}),
+        "time": ("Times", {"zones": ["UTC"]}),
+        "boolean": ("Flags", {}),
+        "category": ("Categories", {"levels": levels, "match_case": match_case, "format1": True}),
+    }
+    format = build_record(formats[kind][0], **formats[kind][1]) if kind in formats else None
+    return build_record("Column", name=name, kind=kind, format=format, reason=reason)
 
 
 def _tabular_model(attributes: dict[str, Any], parameters: dict[str, Any]) -> Any:

@@ -1,10 +1,8 @@
-"""The one place that decides a column's type, and that reads later tables by that decision."""
+"""The one place that decides a column's kind. Each kind's own file settles its format."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import compress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,215 +11,210 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from eigenmlp.tables.categories import case_matters, category_keys, quantity_text, spellings
-from eigenmlp.tables.cells import Cells, Floats, listed
-from eigenmlp.tables.numbers import usual_unit
-from eigenmlp.tables.spelling import Readings, SpellingJudge
+from eigenmlp.tables.categories import FEW_VALUES, Categories, Flags, Spellings
+from eigenmlp.tables.cells import Cells, Reading, contains_any, is_gap
+from eigenmlp.tables.counters import numbers_the_rows
+from eigenmlp.tables.dates import DateReader, Dates
+from eigenmlp.tables.durations import DurationReader, Durations
+from eigenmlp.tables.numbers import NumberReader, Numbers
+from eigenmlp.tables.quantities import Quantity, Reader
+from eigenmlp.tables.ranges import Range
+from eigenmlp.tables.spelling import SpellingJudge
+from eigenmlp.tables.times import TimeReader, Times
 
-KINDS = ("number", "date", "time", "boolean", "category", "unused")
-MAX_LEVELS = 50_000  # Rarer categories of a column count as unseen.
-FEW_VALUES = 12  # Up to here, a column loses nothing by being read as categories.
+UNUSED = "unused"
+NUMBERS_THE_ROWS = "it numbers the rows"
+_READERS: tuple[type[Reader], ...] = (NumberReader, DateReader, TimeReader, DurationReader)
 _SAMPLE_CELLS = 500
-_AS_CATEGORIES = "read the column as categories (--categorical; categorical_features in Python)"
-_SPELLINGS = {",": "decimal comma", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
-_BOOLEANS = {"true": 1, "yes": 1, "y": 1, "false": 0, "no": 0, "n": 0}
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(id|key)|#|no\.?|nr|row ?(names?|number)?|index|unnamed: \d+|__index.*)"
-    r"|.*[a-z](Id|ID)"
-)
+_FEW_STRAYS = 0.1  # Of a column's cells.
+_CODE = re.compile(r"\d{4}[-/\d]\d*")
+_SEASON = r"^(?P<first>[12][0-9]{3})[-/](?P<next>[0-9]{2})$"
 
 # A category is its position in `Column.levels`, or len(levels) for any other. The rest are float64.
 Values = NDArray[Any]
+Format = Numbers | Dates | Times | Durations | Categories | Flags
 
 
 @dataclass(frozen=True)
 class Column:
-    """How a model reads one column."""
+    """How a model reads one column, and what it expects of it."""
 
     name: str
-    kind: str
-    spelling: str = ""  # The decimal mark or date order of the training cells, if they showed one.
-    unit: str = ""  # What a number carries, such as "%".
-    levels: list[str] = field(default_factory=list)  # Category keys, the most frequent first.
-    match_case: bool = False
+    kind: str  # "number", "date", "time", "boolean", "category" or "unused"
+    format: Format | None = None
     reason: str = ""  # Why an unused column is left out.
+    gaps: float = 1.0  # The share of training's cells that were missing; 1 if that is not known.
+    range: Range | None = None
 
     def __post_init__(self) -> None:
-        if self.kind not in KINDS:
-            raise ValueError(f"column {self.name!r} has the unknown kind {self.kind!r}")
-        texts = (self.name, self.spelling, self.unit, self.reason, *self.levels)
-        if not all(isinstance(text, str) for text in texts):
-            raise ValueError(f"the description of column {self.name!r} must be text")
+        if self.kind != (getattr(self.format, "kind", None) if self.format else UNUSED):
+            raise ValueError(
+                f"the kind {self.kind!r} does not fit the format of column {self.name!r}"
+            )
+
+    @property
+    def levels(self) -> list[str]:
+        """The keys of a category's values, the most frequent first."""
+        return self.format.levels if isinstance(self.format, Categories) else []
 
     def describe(self) -> str:
         """The type in a few words."""
-        if self.kind == "unused":
-            return f"left out: {self.reason}"
-        if self.kind == "category":
-            return f"category, {len(self.levels):,} values: {listed(self.levels, 4)}"
-        details = [self.kind, self.unit and f"in {self.unit}", _SPELLINGS.get(self.spelling)]
-        return ", ".join(filter(None, details))
+        return self.format.describe() if self.format else f"left out: {self.reason}"
+
+    def read(self, cells: Cells, judge: SpellingJudge) -> Reading:
+        """The cells of a later table."""
+        assert self.format
+        if not isinstance(self.format, Quantity):
+            return self.format.read(cells)
+        reader = self.format.reader(cells)
+        reading = judge.read(reader)
+        if len(reading.strays) and not self.format.strays:
+            reader.refuse(reading.strays, ", which this column held in training")
+        return reading
 
 
-def infer_columns(
-    frame: pd.DataFrame, names: Sequence[str], categorical: Collection[int] = ()
-) -> tuple[list[Column], list[Values]]:
-    """Decide the type of each column, and read it. `categorical` holds positions."""
-    columns, values = [], []
-    for position, (name, (_, series)) in enumerate(zip(names, frame.items(), strict=True)):
-        cells = replace(Cells.of(series), name=name)
-        if position in categorical:
-            cells = replace(cells, declared_category=True)
-        column, read = infer_column(cells)
-        columns.append(column)
-        values.append(read)
-    judge = SpellingJudge(frame.attrs)
-    settled = judge.settle(values)
-    for position, column in enumerate(columns):
-        if column.kind != "unused":
-            column = replace(column, spelling=judge.settled.get(position, ""))
-            reason = _reason_to_leave_out(column, settled[position])
-            columns[position] = Column(column.name, "unused", reason=reason) if reason else column
-    return columns, settled
-
-
-def infer_column(cells: Cells, remedy: str = _AS_CATEGORIES) -> tuple[Column, Values | Readings]:
-    """The type of one column, and its values in each spelling that fits."""
-    if cells.is_nested:
-        return Column(cells.name, "unused", reason="it holds lists or records"), np.empty(0)
-    if cells.declared_category or pa.types.is_boolean(cells.array.type):
-        return _infer_category(cells)
-    if not cells.is_text:
-        return Column(cells.name, "date" if cells.is_date else "number"), cells.floats()
-
-    text = quantity_text(cells)
-    present = text.drop_null()
-    # Evenly spaced cells tell which types are worth trying on all of them.
-    sample = present.take(np.arange(0, len(present), len(present) // _SAMPLE_CELLS + 1))
-    if len(sample) and not _are_codes(sample):
-        for kind in ("number", "date", "time"):
-            unit = usual_unit(sample) if kind == "number" else ""
-            if Readings(cells, sample, kind, unit).fits_any.mean() < 0.2:
-                continue
-            readings = Readings(cells, text, kind, unit)
-            if readings.is_complete:
-                return Column(cells.name, kind, unit=unit), readings
-            if _are_slips(readings):
-                readings.refuse(f", unlike most of the column. Correct or empty it, or {remedy}")
-    return _infer_category(cells)
-
-
-def read_columns(
-    columns: Sequence[Column], cells: Sequence[Cells], judge: SpellingJudge
-) -> list[Values]:
-    """Read cells as the columns that a model was trained on."""
-    return judge.settle([_read_column(*pair) for pair in zip(columns, cells, strict=True)])
-
-
-@dataclass
-class Unseen:
-    """The cells of one column that hold a category which the model did not learn."""
-
-    count: int = 0
-    examples: list[str] = field(default_factory=list)
-
-    def add(self, column: Column, cells: Cells, values: Values) -> None:
-        if column.kind not in ("category", "boolean"):
-            return
-        unknown = np.isnan(values) if column.kind == "boolean" else values == len(column.levels)
-        if unknown.any():
-            texts, positions = spellings(replace(cells, array=cells.array.filter(unknown)))
-            present = np.array(category_keys(texts, column.match_case), object) != ""
-            self.count += int(present[positions].sum())
-            self.examples = list(dict.fromkeys([*self.examples, *compress(texts, present)]))[:4]
-
-
-def _read_column(column: Column, cells: Cells) -> Values | Readings:
-    if column.kind in ("category", "boolean"):
-        texts, positions = spellings(cells)
-        return _look_up(column, category_keys(texts, column.match_case))[positions]
-    if cells.is_text:
-        readings = Readings(cells, quantity_text(cells), column.kind, column.unit, column.spelling)
-        if not readings.is_complete:
-            readings.refuse(", which this column held in training")
-        return readings
-    # Without its sign, 12% could be 12 or 0.12.
-    if cells.is_nested or cells.is_date != (column.kind == "date") or column.unit == "%":
-        present = np.flatnonzero(pc.invert(cells.array.is_null(nan_is_null=True)))
-        if len(present):
-            raise ValueError(
-                f"{cells.locate(present[0])} is not a {column.kind}"
-                f"{column.unit and ' in '}{column.unit}, "
-                "which this column held in training"
+def settle_column(
+    cells: Cells, judge: SpellingJudge, *, categorical: bool, numeric: bool, alone: bool
+) -> tuple[Column, Reading | None]:
+    """Decide a training column's kind, and read it. Nothing that the user names is left out."""
+    if cells.is_nested and not (categorical or numeric):
+        return _unused(cells, "it holds lists or records")
+    reader = _named_reader(cells) if numeric else None if categorical else quantity_reader(cells)
+    format: Any
+    if reader:
+        if not numeric and len(reader.strays) > max(1, _FEW_STRAYS * _count_present(reader)):
+            reader.refuse(
+                reader.strays,
+                ", unlike most of the column. Correct or empty such cells, count them as missing "
+                "(--numeric; numeric_features in Python), or read the column as categories "
+                "(--categorical; categorical_features)",
             )
-        return np.full(len(cells.array), np.nan)
-    return cells.floats()
-
-
-def _look_up(column: Column, keys: list[str]) -> Values:
-    if column.kind == "boolean":
-        truth = _BOOLEANS | {"1": 1, "t": 1, "0": 0, "f": 0}
-        return np.array([truth.get(key, np.nan) for key in keys], np.float64)
-    codes = {level: code for code, level in enumerate(column.levels)}
-    return np.array([codes.get(key, len(codes)) for key in keys], np.int32)
-
-
-def _infer_category(cells: Cells) -> tuple[Column, Values]:
-    texts, positions = spellings(cells)
-    counts = np.bincount(positions)
-    match_case = case_matters(texts, counts)
-    keys = category_keys(texts, match_case)
-    totals: Counter[str] = Counter()
-    for key, count in zip(keys, counts.tolist(), strict=True):
-        totals[key] += count
-    words = totals.keys() - {""}
-    if not words:
-        column = Column(cells.name, "unused", reason="it is empty")
-    elif words <= _BOOLEANS.keys():
-        column = Column(cells.name, "boolean")
-    elif len(words) > FEW_VALUES and len(words) > 0.9 * (len(positions) - totals[""]):
-        reason = "nearly every row has its own text, as an identifier or free text does"
-        column = Column(cells.name, "unused", reason=reason)
+        reading = judge.read(reader)
+        spelling, strays = judge.settled.get(cells.name, ""), len(reading.strays) / len(cells)
+        format = replace(reader.settled(spelling), spelling=spelling, strays=strays)
     else:
-        # A category seen once teaches nothing, unless the table is so small that few are seen more.
-        levels = [key for key in totals if totals[key] > 1 or len(totals) <= FEW_VALUES]
-        levels.sort(key=lambda key: (-totals[key], key))
-        column = Column(cells.name, "category", levels=levels[:MAX_LEVELS], match_case=match_case)
-    return column, _look_up(column, keys)[positions]
+        spellings = Spellings.of(cells)
+        format, keys, totals = _settle_categories(spellings)
+        n_words = len(totals) - ("" in totals)
+        if not categorical and n_words > max(FEW_VALUES, 0.9 * (len(cells) - totals[""])):
+            return _unused(
+                cells, "nearly every row has its own text, as an identifier or free text does"
+            )
+        is_flags = n_words and Flags.are(totals.keys() - {""})
+        format = Flags() if is_flags else format.with_levels(totals)
+        reading = format.look_up(spellings, keys)
+
+    values, n_gaps, known = reading.values, int(np.count_nonzero(reading.gaps)), None
+    if not (categorical or numeric):
+        if n_gaps == len(values):
+            return _unused(cells, "it is empty")
+        if (values == values[0]).all():
+            return _unused(cells, "every row has the same value")
+        is_bare = isinstance(format, Numbers) and not format.unit
+        if is_bare and not alone and numbers_the_rows(cells.name, values):
+            return _unused(cells, NUMBERS_THE_ROWS)
+    if reader and len(finite := values if (mask := np.isfinite(values)).all() else values[mask]):
+        known = format.range_of(finite)
+        if len(finite) + n_gaps < len(values):  # The model knows infinities.
+            known = known._replace(low=-np.inf, high=np.inf)
+    return Column(cells.name, format.kind, format, gaps=n_gaps / len(values), range=known), reading
 
 
-def _are_codes(sample: pa.Array) -> bool:
-    """Digits of one length with leading zeros, such as postal codes, are names and not amounts."""
-    lengths = pc.min_max(pc.binary_length(sample)).as_py()
-    return bool(
-        lengths["min"] == lengths["max"] >= 5
-        and pc.all(pc.ascii_is_decimal(sample)).as_py()
-        and pc.any(pc.starts_with(sample, "0")).as_py()
-    )
+def quantity_reader(cells: Cells) -> Reader | None:
+    """The reader of a column of numbers, dates, times or durations, or None for categories."""
+    if cells.declared_category or _are_codes(cells):
+        return None
+    reader = _likeliest_reader(cells, least_share=0.2)
+    return reader if reader and (not len(reader.strays) or _are_slips(reader)) else None
 
 
-def _are_slips(readings: Readings) -> bool:
-    """Whether the cells that do not fit are mistakes, and not categories such as 0, 1, 2, 3+."""
-    fitting = readings.text.filter(readings.fits_any).drop_null()
-    strays = readings.text.filter(~readings.fits_any)
-    share = len(fitting) / (len(fitting) + len(strays))
-    n_stray_values = pc.count_distinct(strays).as_py()
-    if pc.count_distinct(fitting).as_py() <= FEW_VALUES:
-        return bool(share >= 0.75 and n_stray_values == len(strays))
+def _named_reader(cells: Cells) -> Reader | None:
+    """The reader of a column that the user calls numeric, or None for flags."""
+    if reader := _likeliest_reader(cells, least_share=0):
+        return reader
+    reader = NumberReader(cells)
+    if len(reader.strays):
+        if Flags.are(_settle_categories(Spellings.of(cells))[2].keys() - {""}):
+            return None
+        reader.refuse(
+            reader.strays, ", though the column is named as numeric", "a number or a date"
+        )
+    return reader
+
+
+def _likeliest_reader(cells: Cells, least_share: float) -> Reader | None:
+    """The kind that reads the most cells, going by the typed ones and a sample of the text."""
+    if cells.quantity_text is None and len(cells.typed) == 1:
+        kind = cells.typed[0].array.type
+        return next((reader(cells) for reader in _READERS if reader.owns(kind)), None)
+    typed = [(part.array.type, int((~is_gap(part.array)).sum())) for part in cells.typed]
+    text, sample = cells.quantity_text, None
+    n_text = 0 if text is None else len(text) - text.null_count
+    if text is not None and contains_any(text, "0123456789nN\uff10\uff11\uff12\uff15"):
+        sample = cells if len(text) <= _SAMPLE_CELLS else _sample(text)
+    n_cells = n_text + sum(count for _, count in typed)
+    best, most = None, least_share * n_cells
+    for kind in _READERS:
+        count, reader = float(sum(count for type_, count in typed if kind.owns(type_))), None
+        if sample is not None:
+            reader = kind(sample)
+            count += n_text * (
+                1 - len(reader.strays) / (n_text if sample is cells else len(sample))
+            )
+        if count > most:
+            best, most = (kind, reader if sample is cells else None), count
+        if most == n_cells:
+            break
+    return best and (best[1] or best[0](cells))
+
+
+def _sample(text: pa.Array) -> Cells:
+    present = text.drop_null()
+    spaced = present.take(np.arange(0, len(present), len(present) // _SAMPLE_CELLS + 1))
+    return Cells(pd.Series(), spaced, [])
+
+
+def _settle_categories(spellings: Spellings) -> tuple[Categories, list[str], Counter[str]]:
+    """A format without levels, the key of each spelling, and the number of rows with each key."""
+    counts = spellings.counts()
+    format = Categories.told_apart(counts)
+    key_of = {text: format.key(text) for text in spellings.texts}
+    totals: Counter[str] = Counter()
+    for text, count in counts.items():
+        totals[key_of[text]] += count
+    return format, [key_of[text] for text in spellings.texts], totals
+
+
+def _unused(cells: Cells, reason: str) -> tuple[Column, None]:
+    return Column(cells.name, UNUSED, reason=reason), None
+
+
+def _count_present(reader: Reader) -> int:
+    return len(reader.strays) + int((~np.isnan(reader.values(reader.fitting[0]))).sum())
+
+
+def _are_codes(cells: Cells) -> bool:
+    """Postal codes like 01234 are names and not amounts, and seasons like 2011-12 are no months."""
+    if cells.quantity_text is None:
+        return False
+    text = cells.quantity_text.drop_null()
+    if not _CODE.fullmatch(text[0].as_py()):
+        return False
+    lengths = pc.min_max(pc.binary_length(text)).as_py()
+    if lengths["min"] != lengths["max"]:
+        return False
+    if pc.all(pc.ascii_is_decimal(text)).as_py():
+        return bool(pc.any(pc.starts_with(text, "0")).as_py())
+    seasons = pc.extract_regex(pc.unique(text), _SEASON).to_pylist()
+    return all(s and (int(s["first"]) + 1) % 100 == int(s["next"]) for s in seasons)
+
+
+def _are_slips(reader: Reader) -> bool:
+    """Whether the strays are mistakes, and not categories such as 0, 1, 2, 3+."""
+    assert reader.text is not None
+    values = reader.values(reader.fitting[0])
+    share = 1 - len(reader.strays) / _count_present(reader)
+    n_stray_values = pc.count_distinct(reader.text.take(reader.strays)).as_py()
+    if len(pd.unique(values[~np.isnan(values)])) <= FEW_VALUES:
+        return bool(share >= 0.75 and n_stray_values == len(reader.strays))
     return bool(share >= 0.8 or n_stray_values <= 5)
-
-
-def _reason_to_leave_out(column: Column, values: Floats) -> str:
-    missing = np.isnan(values)
-    if missing.all():
-        return "it is empty"
-    if (values == values[0]).all():
-        return "every row has the same value"
-    if (
-        column.kind == "number"
-        and _IDENTIFIER_NAME.fullmatch(column.name.strip())
-        and (values == np.round(values)).all()
-        and len(np.unique(values)) == len(values)
-    ):
-        return "it numbers the rows"
-    return ""

@@ -1,92 +1,162 @@
-"""Dates and times as people write them, as seconds since 1970 in UTC."""
+"""Dates as people write them, as seconds since 1970 on the local clock."""
 
-import re
 from contextlib import suppress
-from datetime import datetime
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from eigenmlp.tables.cells import Floats, distinct, to_floats
-from eigenmlp.tables.numbers import plain_characters
+from eigenmlp.tables.cells import Cells, Floats, distinct, to_seconds
+from eigenmlp.tables.days import DATE_ORDERS, YEAR_FIRST, Day, read_day
+from eigenmlp.tables.quantities import Groups, plain_characters
+from eigenmlp.tables.ranges import Range
+from eigenmlp.tables.times import TimeReader, Times, read_clocks
+from eigenmlp.tables.zones import offsets_in
 
-DATE_ORDERS = ("dmy", "mdy", "ymd")
+__all__ = ["DATE_ORDERS", "ORDER_NAMES", "DateReader", "Dates"]
 
-_CLOCK = (
-    r"(?P<hour>[0-9]{1,2}):(?P<minute>[0-5][0-9])(?::(?P<second>[0-6][0-9](?:\.[0-9]+)?))?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)? ?"
-    r"(?:(?P<sign>[-+])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?"
+ORDER_NAMES = {
+    "dmy": "day first",
+    "mdy": "month first",
+    "ymd": "year first",
+    YEAR_FIRST: "year first",
+}
+_FIRST_YEAR = 1950
+_YEAR = 365.2425 * 86_400
+_DAY_AND_CLOCK = (
+    r"^(?P<day>[^:]*?)"
+    r"(?:(?:t|,? +(?:at )?|[:_])(?P<clock>[0-9]{1,2}(?::[0-9]{2}| ?[ap]\.?m\b).*))?$"
 )
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_PART = rf"(?:[0-9]{{1,4}}(?:st|nd|rd|th)?|{_MONTH})"
-_DAY = (
-    rf"(?P<day>{_PART}(?:[-/., ]+{_PART}){{1,2}}?|[0-9]{{1,2}}{_MONTH}[0-9]{{2,4}}"
-    r"|[0-9]{4}年[0-9]{1,2}月[0-9]{1,2}日)"
-)
-_DATE = rf"^{_WEEKDAY}{_DAY}\.?(?:(?:t|,? +){_CLOCK})?$"
-
-# Formats for a day whose parts are joined by single spaces.
-_PLAIN_FORMATS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y", "%b %Y")
-_ORDERED_FORMATS = {
-    "dmy": ("%d %m %Y", "%d %m %y"),
-    "mdy": ("%m %d %Y", "%m %d %y"),
-    "ymd": ("%y %m %d",),
+# Standard spellings that the pattern above does not take, and their usual form.
+_REWRITES = {
+    r"^([0-9w-]{8,10})[t _]([0-9]{2})([0-9]{2})([0-9]{2})": r"\1t\2:\3:\4",  # 20141013T093000
+    r"^([0-9w-]{8,10})t([0-9]{2})([0-9]{2})": r"\1t\2:\3",
+    r"^([0-9]{4}-?[0-9]{2}-?[0-9]{2})[t ]([0-9]{2})(z|[-+].*|)$": r"\1t\2:00\3",
+    r"^([a-z ]+ [0-9]{1,2}) ([0-9]+:.*) ([0-9]{4})$": r"\1 \3 \2",  # Fri Mar 1 09:30:00 2024
+    r"^([0-9]{4}):([0-9]{2}):([0-9]{2}) ": r"\1-\2-\3 ",  # As cameras write it.
 }
 
 
-def read_dates(text: pa.Array, order: str) -> Floats:
-    """The instant of each cell, or NaN if it is no date with its parts in this order."""
-    with suppress(pa.ArrowInvalid):  # ISO 8601, by far the most common.
-        text[:100].cast(pa.timestamp("us"))
-        return to_floats(text.cast(pa.timestamp("us")).cast(pa.int64())) / 1e6
-    values, positions = distinct(text)
-    parts = pc.extract_regex(pc.ascii_lower(plain_characters(values)), _DATE)
-    days, day_positions = distinct(pc.struct_field(parts, "day"))
-    midnights = np.array([_read_day(day or "", order) for day in days.to_pylist()])
-    instants: Floats = midnights[day_positions] + _clock_seconds(parts)
-    return instants[positions]
+@dataclass(frozen=True, kw_only=True)
+class Dates(Times):
+    first_year: int = _FIRST_YEAR  # Of the hundred that two digits can mean.
+
+    kind = "date"
+
+    def reader(self, cells: Cells) -> "DateReader":
+        return DateReader(cells, self)
+
+    def describe(self) -> str:
+        return ", ".join(filter(None, [super().describe(), ORDER_NAMES.get(self.spelling)]))
+
+    def range_of(self, values: Floats) -> Range:
+        return Range.of_dates(values)
 
 
-def read_times(text: pa.Array) -> Floats:
-    """The seconds after midnight of cells like 9:30 or 2:15:00 PM, or NaN."""
-    values, positions = distinct(text)
-    parts = pc.extract_regex(pc.ascii_lower(plain_characters(values)), f"^{_CLOCK}$")
-    return np.where(np.asarray(parts.is_valid()), _clock_seconds(parts), np.nan)[positions]
+class DateReader(TimeReader):
+    option = "date_order"
+    noun = "a date"
+
+    def __init__(self, cells: Cells, trained: Dates | None = None) -> None:
+        super().__init__(cells, trained)
+        self.trained = trained
+        self._iso: Floats | None = None
+        self._days: list[Day | dict[str, Day] | None] = []  # The different ones.
+        if self.text is None:
+            return
+        with suppress(pa.ArrowInvalid):  # ISO 8601 without a zone, by far the most common.
+            self.text[:100].cast(pa.timestamp("us"))
+            self._iso = to_seconds(self.text.cast(pa.timestamp("us")))
+            return
+        values, positions = distinct(self.text)
+        parts = Groups(_rewritten(pc.ascii_lower(plain_characters(values))), _DAY_AND_CLOCK)
+        days, day_positions = distinct(parts.text["day"])
+        self._days = [read_day(day or "") for day in days.to_pylist()]
+        self._day_of_row = day_positions[positions]
+        self._clocks = None
+        if (timed := parts.has("clock")).any():
+            whole, fraction, offset = read_clocks(parts.text["clock"])
+            self._clocks = (
+                np.where(timed, whole, 0)[positions],
+                fraction[positions],
+                offset[positions],
+            )
+        if any(isinstance(day, dict) for day in self._days):
+            year_first = trained and trained.spelling == YEAR_FIRST
+            self.spellings = ("dmy", "mdy", YEAR_FIRST) if year_first else DATE_ORDERS
+
+    @staticmethod
+    def owns(kind: pa.DataType) -> bool:
+        return bool(pa.types.is_timestamp(kind))
+
+    def read_typed(self, array: pa.Array) -> Floats | None:
+        if not self.owns(array.type):
+            return None
+        seconds = to_seconds(array)
+        if not array.type.tz:
+            return seconds
+        rows = next(part.rows for part in self.cells.typed if part.array is array)
+        whole, offsets = np.floor(seconds), offsets_in(array.type.tz, seconds)
+        return self.localized(whole + offsets, offsets, rows) + (seconds - whole)
+
+    def read_text(self, spelling: str) -> Floats:
+        if self._iso is not None:
+            return self._iso
+        days, first_year = self._days_in(spelling), self._first_year(spelling)
+        starts = np.array([day.seconds(first_year) if day else np.nan for day in days])
+        if self._clocks is None:
+            return starts[self._day_of_row]
+        whole, fraction, offsets = self._clocks
+        return self.localized(starts[self._day_of_row] + whole, offsets) + fraction
+
+    def spelling_for(self, option: str) -> str:
+        needs_more = option == "ymd" and self.misfits(option).sum() > self.misfits(YEAR_FIRST).sum()
+        return YEAR_FIRST if needs_more else option
+
+    def settled(self, spelling: str) -> Dates:
+        spelling = spelling or self.fitting[0]
+        first_year, seconds = self._first_year(spelling), self.values(spelling)
+        if not self._short_years(spelling) and len(known := seconds[~np.isnan(seconds)]):
+            first_year = _first_year_around(known)
+        return Dates(zones=self.zones(), first_year=first_year)
+
+    def zones(self) -> list[str]:
+        """A zone's name says more than its offsets, but only typed cells have one."""
+        named = {getattr(part.array.type, "tz", None) for part in self.cells.typed} - {None}
+        return list(named) if len(named) == 1 and self.text is None else super().zones()  # type: ignore[arg-type]
+
+    def _days_in(self, order: str) -> list[Day | None]:
+        return [day.get(order) if isinstance(day, dict) else day for day in self._days]
+
+    def _short_years(self, order: str) -> list[int]:
+        return sorted({day.year for day in self._days_in(order) if day and day.short})
+
+    def _first_year(self, order: str) -> int:
+        if self.trained:
+            return self.trained.first_year
+        return _first_year_of_run(self._short_years(order))
 
 
-def _read_day(day: str, order: str) -> float:
-    formats = _ORDERED_FORMATS[order] + _PLAIN_FORMATS
-    if re.fullmatch(r"[12]\d{3}[-/]\d\d|\d\d?/[12]\d{3}", day):
-        formats = ("%Y %m", "%m %Y")
-    elif re.fullmatch(r"\d+\.\d\.\d\d?|\d\.\d+\.\d\d?", day):  # A version or a section.
-        return np.nan
-    elif order == "ymd" and not re.fullmatch(r"\d\d-\d\d-\d\d", day):
-        # Otherwise nearly every 31/01/24 could also be a day in 2031.
-        formats = _PLAIN_FORMATS
-    parts = re.findall(
-        r"\d+|[a-z]{3}", re.sub(r"(?<=[a-z]{3})[a-z]+|(?<=\d)(st|nd|rd|th)", "", day)
-    )
-    for layout in formats:
-        if layout.count("%") == len(parts):
-            with suppress(ValueError):
-                midnight = datetime.strptime(" ".join(parts), layout)
-                if "%y" in layout and midnight.year >= 2050:  # strptime takes 55 for 2055.
-                    midnight = midnight.replace(midnight.year - 100)
-                return (midnight - datetime(1970, 1, 1)).total_seconds()
-    return np.nan
+def _rewritten(text: pa.Array) -> pa.Array:
+    if pc.match_substring_regex(text, "|".join(_REWRITES)).true_count:
+        for pattern, usual in _REWRITES.items():
+            text = pc.replace_substring_regex(text, pattern, usual)
+    return text
 
 
-def _clock_seconds(parts: pa.StructArray) -> Floats:
-    def number(name: str) -> Floats:
-        field = pc.struct_field(parts, name)
-        return np.nan_to_num(to_floats(pc.if_else(pc.equal(field, ""), None, field)))
+def _first_year_around(seconds: Floats) -> int:
+    """The start of a hundred years that hold these dates, but for stand-ins like 9999-12-31."""
+    years = 1970 + seconds[:: len(seconds) // 100_000 + 1] // _YEAR
+    years = years[np.abs(years - np.sort(years)[len(years) // 2]) < 100]
+    first, last = int(years.min()), int(years.max())
+    return max(min((first + last) // 2 - 49, _FIRST_YEAR), last - 94)
 
-    def equals(name: str, value: str) -> Floats:
-        return to_floats(pc.equal(pc.struct_field(parts, name), value).fill_null(False))
 
-    hour, afternoon = number("hour"), equals("half", "pm")
-    hour = np.where(afternoon + equals("half", "am"), hour % 12 + 12 * afternoon, hour)
-    zone = (1 - 2 * equals("sign", "-")) * (60 * number("zone_hour") + number("zone_minute"))
-    return 60 * (60 * hour + number("minute") - zone) + number("second")
+def _first_year_of_run(short_years: list[int]) -> int:
+    """1950, unless that would cut a run of years in two, such as births from 30 to 98."""
+    years = np.sort((np.array(short_years, int) - _FIRST_YEAR) % 100)  # After 1950.
+    if len(years) < 10 or years[0] + 100 - years[-1] > 3 or (steps := np.diff(years)).max() <= 5:
+        return _FIRST_YEAR
+    cut = int(years[steps.argmax()] + steps.max() // 2 + 1)
+    return _FIRST_YEAR + (cut if cut < 50 else cut - 100)

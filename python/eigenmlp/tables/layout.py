@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from eigenmlp.remarks import Remarks
-from eigenmlp.tables.categories import MISSING
 from eigenmlp.tables.cells import MAX_COLUMNS, listed, quoted
+from eigenmlp.tables.gaps import MISSING
 
 SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 50

@@ -1,91 +1,224 @@
-"""Numbers as people write them: 1234.5, 1,234.50, 1.234,5, $12, 12%, (3), 4 kg."""
+"""Numbers as people write them: 1234.5, 1,234.50, 1.234,5, $12, 12%, (3), 4 kg, $56.7M."""
 
 import re
-import unicodedata
-from collections import Counter
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from eigenmlp.tables.cells import Floats, contains_any, distinct, to_floats
+from eigenmlp.tables.cells import (
+    Cells,
+    Floats,
+    Mask,
+    contains_any,
+    distinct,
+    quoted,
+    to_floats,
+    to_seconds,
+)
+from eigenmlp.tables.quantities import Groups, Quantity, Reader, plain_characters
 
 DECIMAL_MARKS = (".", ",")
-_CURRENCY = r"(?:[A-Z]{1,2})?[$€£¥₹₩₽₺]|(?:USD|EUR|GBP|CHF|JPY|SEK|NOK|DKK|CAD|AUD)"
+_CURRENCY = r"(?:[A-Z]{1,2})?[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|SEK|NOK|DKK|CAD|AUD"
+_SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥"}
+# Powers of ten. Beside a currency each is one; elsewhere "5m", "300 K" or "12B" may be none.
+_POWERS = {
+    "k": 3,
+    "thousand": 3,
+    "m": 6,
+    "mn": 6,
+    "million": 6,
+    "b": 9,
+    "bn": 9,
+    "billion": 9,
+    "t": 12,
+}
+_PLAIN_POWERS = ("k", "K", "M", "bn")
+_DAYS = ("day", "days")  # These make a duration.
 _PARTS = (
     rf"^(?P<sign>[-+]?) ?(?P<before>{_CURRENCY}|) ?(?P<late_sign>-?)"
-    r"(?P<digits>(?:[0-9][0-9.,' ]*[0-9]|[0-9]|[.,][0-9]+)\.?(?:[eE][-+]?[0-9]+)?"
-    r"|(?i:inf(?:inity)?))"
-    rf"(?P<after> ?(?:%|{_CURRENCY}|°[CF]?)| [A-Za-z\x{{3bc}}][A-Za-z/23]{{0,9}}|)$"
+    r"(?P<digits>(?:[0-9][0-9.,' ]*[0-9]|[0-9]|[.,][0-9]+)[.,]?(?:[eE][-+]?[0-9]+)?"
+    r"|(?i:inf(?:inity)?))(?P<after>[^0-9.,].*|)$"
 )
-_DECIMAL_POINT = re.compile(r"-?[0-9]+\.([0-9]{1,2}|[0-9]{4,})")
-_LOOKALIKES = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2019": "'", "\u221e": "inf"})
+_AFTER = re.compile(rf"(?P<power> ?(?i:{'|'.join(_POWERS)}))?? ?(?P<currency>{_CURRENCY})?")
+_UNIT = re.compile(r" ?(%|°[CF]?)| [A-Za-z\u03bc][A-Za-z/23]{0,9}")
+# A mark that cannot be grouping thousands, going by the digits after it or the zero before it.
+_SURE_MARK = re.compile(r"\d([.,])(?:\d\d?|\d{4,})(?![\d.,])|^-?0([.,])\d")
 
 
-def read_numbers(text: pa.Array, decimal: str, unit: str) -> Floats:
-    """The value of each cell, or NaN if it is no number with this decimal mark and unit."""
-    if unit != "%" and (decimal == "." or not contains_any(text, ".")):
-        with suppress(pa.ArrowInvalid):
-            plain = text if decimal == "." else pc.replace_substring(text, ",", ".")
-            to_floats(plain[:100])  # Failing is slow, so fail on a few cells if possible.
-            return to_floats(plain)
-    values, positions = distinct(text)
-    negative, digits, units = _split(values)
-    other = "," if decimal == "." else "."
-    group = f"[{other}' ]"
-    whole = f"[0-9]*|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+"
-    if decimal == ".":
-        whole += "|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}"  # As in India: 12,34,567.
-    pattern = rf"^(({whole})([{decimal}][0-9]*)?([eE][-+]?[0-9]+)?|(?i:inf|infinity))$"
-    allowed = {unit, ""} if unit else {"", *filter(_is_currency, pc.unique(units).to_pylist())}
-    fits = pc.and_(
-        pc.match_substring_regex(digits, pattern),
-        pc.is_in(units, pa.array([unit] if unit == "%" else list(allowed), units.type)),
-    )
-    digits = pc.if_else(fits, digits, None)
-    for mark, replacement in ((other, ""), ("'", ""), (" ", ""), (",", ".")):
-        if contains_any(digits, mark):
-            digits = pc.replace_substring(digits, mark, replacement)
-    numbers = to_floats(digits)
-    return np.where(np.asarray(negative), -numbers, numbers)[positions]
+@dataclass(frozen=True, kw_only=True)
+class Numbers(Quantity):
+    unit: str = ""  # What a number carries, such as "%", "$" or "kg".
+    billions: bool = False  # Whether 2B is a number, as it is beside 340M.
+    durations: bool = False  # Whether one counts as its seconds, as in models of format 1.
+
+    def reader(self, cells: Cells) -> "NumberReader":
+        return NumberReader(cells, self)
+
+    def describe(self) -> str:
+        details = [self.unit and f"in {self.unit}", self.spelling == "," and "decimal comma"]
+        return ", ".join([self.kind, *filter(None, details)])  # type: ignore[list-item]
 
 
-def plainly_decimal_points(text: pa.Array) -> bool:
-    """Whether there is no comma, and an early cell's point cannot be grouping thousands."""
-    early = (cell or "" for cell in text[:10].to_pylist())
-    return any(map(_DECIMAL_POINT.fullmatch, early)) and not contains_any(text, ",\uff0c")
+class _Affix(NamedTuple):
+    """What stands around a number's digits."""
+
+    unit: str
+    power: str = ""
+    is_money: bool = False
 
 
-def usual_unit(text: pa.Array) -> str:
-    """What most of these numbers carry, such as "%", "$" or "kg"; "" for nothing."""
-    with suppress(pa.ArrowInvalid):
-        to_floats(text)
+class _Written(NamedTuple):
+    """The different cells of a column, taken apart."""
+
+    positions: NDArray[np.int32]  # Of each row among them.
+    negative: Mask
+    digits: pa.Array
+    affixes: list[_Affix | None]  # None for text that no number has.
+    affix_of: NDArray[np.int32]  # For each different cell.
+
+
+class NumberReader(Reader):
+    option = "decimal"
+
+    def __init__(self, cells: Cells, trained: Numbers | None = None) -> None:
+        super().__init__(cells)
+        self._plain: dict[str, Floats] = {}  # Where Arrow alone can read every cell.
+        if self.text is not None:
+            if contains_any(self.text, ".,\uff0c\uff0e"):
+                self.spellings = DECIMAL_MARKS
+            mark = "," if contains_any(self.text, ",") else "."
+            if mark == "." or not contains_any(self.text, "."):
+                with suppress(pa.ArrowInvalid):
+                    self._plain[mark] = _cast(self.text, mark)
+        self._has_affixes = self.text is not None and not self._plain
+        self.format = trained or self._usual_format()
+        self.noun = f"a number in {self.format.unit}" if self.format.unit else "a number"
+
+    @staticmethod
+    def owns(kind: pa.DataType) -> bool:
+        types = pa.types
+        return bool(types.is_floating(kind) or types.is_integer(kind) or types.is_decimal(kind))
+
+    def read_typed(self, array: pa.Array) -> Floats | None:
+        if self.format.unit == "%":  # Without its sign, 12% could be 12 or 0.12.
+            return None
+        if self.owns(array.type) or pa.types.is_boolean(array.type):
+            return to_floats(array)
+        is_seconds = self.format.durations and pa.types.is_duration(array.type)
+        return to_seconds(array) if is_seconds else None
+
+    def read_text(self, spelling: str) -> Floats:
+        mark = spelling or "."
+        if mark in self._plain and self.format.unit != "%":
+            return self._plain[mark]
+        positions, negative, digits, affixes, affix_of = self._parts
+        powers = np.array([self._power(affix) for affix in affixes])[affix_of]
+        fits = pc.and_(pc.match_substring_regex(digits, _digits_pattern(mark)), powers >= 0)
+        digits = pc.if_else(fits, digits, None)
+        for old, new in (("," if mark == "." else ".", ""), ("'", ""), (" ", ""), (",", ".")):
+            if contains_any(digits, old):
+                digits = pc.replace_substring(digits, old, new)
+        for power in np.unique(powers[powers > 0]):  # As text, since 41.1 * 1000 is not 41100.
+            scaled = pc.replace_substring_regex(digits, r"^([0-9.]+)$|^.+$", rf"\1e{power}")
+            scaled = pc.if_else(pc.starts_with(scaled, "e"), None, scaled)
+            digits = pc.if_else(powers == power, scaled, digits)
+        numbers = to_floats(digits)
+        return np.where(negative, -numbers, numbers)[positions]
+
+    def proven_spelling(self) -> str:
+        assert self.text is not None
+        for cell in self.text[:20]:
+            if sure := _SURE_MARK.search((cell.as_py() or "")[:50]):
+                return sure[1] or sure[2]
         return ""
-    units = Counter(_split(text)[2].drop_null().to_pylist())
-    return str(units.most_common(1)[0][0]) if units else ""
+
+    def check(self) -> None:
+        if not self._has_affixes:
+            return
+        units = self._count_units()
+        currencies = [affix.unit for affix in units if affix.is_money]
+        own = _SIGNS.get(self.format.unit, self.format.unit) or next(iter(currencies), "")
+        if currencies and set(currencies) != {own} and re.fullmatch(_CURRENCY, own):
+            positions, _, _, affixes, affix_of = self._parts
+            foreign = np.array([bool(a and a.is_money and a.unit != own) for a in affixes])
+            rows = np.flatnonzero(foreign[affix_of][positions])
+            advice = f". A column cannot hold two currencies; convert them all to {quoted(own)}"
+            self.refuse(rows, advice, f"a number in {own}")
+
+    def settled(self, spelling: str) -> Numbers:
+        return self.format
+
+    def _power(self, affix: _Affix | None) -> int:
+        """The power of ten of a number with this affix, or -1 if it has no place in the column."""
+        unit = self.format.unit
+        if affix is None or (affix.power == "B" and not (affix.is_money or self.format.billions)):
+            return -1
+        if affix.is_money:  # `check` refuses a second currency.
+            fits = not unit or bool(re.fullmatch(_CURRENCY, unit))
+        else:
+            fits = affix.unit == unit or (not affix.unit and unit != "%")
+        return _POWERS.get(affix.power.lower(), 0) if fits else -1
+
+    def _usual_format(self) -> Numbers:
+        if not self._has_affixes:
+            return Numbers()
+        units = [affix for affix in self._count_units() if affix.unit not in _DAYS]
+        if units and not units[0].unit:  # Amounts of money often go without their sign.
+            units = [affix for affix in units if affix.is_money]
+        billions = any(affix and affix.power in _PLAIN_POWERS for affix in self._parts.affixes)
+        return Numbers(unit=units[0].unit if units else "", billions=billions)
+
+    def _count_units(self) -> list[_Affix]:
+        """Each unit, the most frequent first."""
+        positions, _, _, affixes, affix_of = self._parts
+        counts: dict[_Affix, int] = {}
+        for affix, count in zip(affixes, np.bincount(affix_of[positions]), strict=True):
+            if affix:
+                unit = affix._replace(power="")
+                counts[unit] = counts.get(unit, 0) + count
+        return sorted(counts, key=counts.__getitem__, reverse=True)
+
+    @cached_property
+    def _parts(self) -> _Written:
+        text, positions = distinct(self.text)
+        text = plain_characters(text)
+        if contains_any(text, "("):  # Accountants write a negative number in brackets.
+            text = pc.replace_substring_regex(text, r"^\((.*)\)$", r"-\1")
+        groups = Groups(text, _PARTS)
+        negative = groups.equals("sign", "-") | groups.has("late_sign")
+        around = groups.text["before"], groups.text["after"], pa.scalar("\n", text.type)
+        affixes, affix_of = distinct(pc.binary_join_element_wise(*around))
+        understood = [pair and _affix(*pair.split("\n", 1)) for pair in affixes.to_pylist()]
+        return _Written(positions, negative, groups.text["digits"], understood, affix_of)
 
 
-def plain_characters(text: pa.Array) -> pa.Array:
-    """With full-width digits, no-break spaces and typographic signs as their plain forms."""
-    unusual = pc.invert(pc.string_is_ascii(text)).fill_null(False)
-    if not unusual.true_count:
-        return text
-    cells = text.filter(unusual).to_pylist()
-    plain = [unicodedata.normalize("NFKC", cell).translate(_LOOKALIKES) for cell in cells]
-    return pc.replace_with_mask(text, unusual, pa.array(plain, text.type))
+def _cast(text: pa.Array, mark: str) -> Floats:
+    if len(text) > 100:
+        _cast(text[:100], mark)  # Failing is slow, so fail on a few cells if possible.
+    return to_floats(text if mark == "." else pc.replace_substring(text, ",", "."))
 
 
-def _split(text: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array]:
-    """Whether each number is negative, its digits and its unit; the last two null for no number."""
-    text = plain_characters(text)
-    if contains_any(text, "("):  # Accountants write a negative number in brackets.
-        text = pc.replace_substring_regex(text, r"^\((.*)\)$", r"-\1")
-    sign, before, late_sign, digits, after = pc.extract_regex(text, _PARTS).flatten()
-    negative = pc.or_(pc.equal(sign, "-"), pc.equal(late_sign, "-")).fill_null(False)
-    units = pc.binary_join_element_wise(before, after, pa.scalar("", text.type))
-    return negative, digits, pc.ascii_trim_whitespace(units)
+def _affix(before: str, after: str) -> _Affix | None:
+    found = _AFTER.fullmatch(after)
+    if found and bool(before) != bool(found["currency"]):
+        currency = before or found["currency"]
+        return _Affix(_SIGNS.get(currency, currency), (found["power"] or "").strip(), True)
+    if before:
+        return None
+    if after in ("", "B", *_PLAIN_POWERS):
+        return _Affix("", after)
+    return _Affix(after.strip()) if _UNIT.fullmatch(after) else None
 
 
-def _is_currency(unit: str | None) -> bool:
-    return unit is not None and re.fullmatch(_CURRENCY, unit) is not None
+def _digits_pattern(mark: str) -> str:
+    group = "[,' ]" if mark == "." else "[.' ]"
+    whole = f"[0-9]*|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+"
+    if mark == ".":
+        whole += "|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}"  # As in India: 12,34,567.
+    return rf"^(({whole})([{mark}][0-9]*)?([eE][-+]?[0-9]+)?|(?i:inf|infinity))$"

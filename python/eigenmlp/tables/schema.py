@@ -1,20 +1,22 @@
 """How a model reads a table. `fit` settles it, and later tables are read by it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from eigenmlp.remarks import Remarks
-from eigenmlp.tables.cells import LINE, Cells, find_columns, listed, name_key
-from eigenmlp.tables.columns import Column, Unseen, Values, infer_columns, read_columns
-from eigenmlp.tables.spelling import SpellingJudge
+from eigenmlp.tables.cells import LINE, Cells, find_columns, listed, name_key, quoted
+from eigenmlp.tables.columns import NUMBERS_THE_ROWS, Column, Values, settle_column
+from eigenmlp.tables.findings import Watch, on_later_table, on_training
+from eigenmlp.tables.quantities import Quantity
+from eigenmlp.tables.spelling import OpenBlocks, SpellingJudge
 
-# Gives a table's blocks of rows from its start. It may be called again, to look ahead.
-OpenBlocks = Callable[[], Iterable[pd.DataFrame]]
+__all__ = ["OpenBlocks", "Schema", "TypedTable", "settle"]
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,10 @@ class Schema:
     columns: list[Column]
     has_names: bool  # or else only positions
 
-    @property
+    @cached_property
     def used(self) -> list[int]:
         """The positions of the columns that a model reads, by name, so that their order is moot."""
-        names = {i: c.name for i, c in enumerate(self.columns) if c.kind != "unused"}
+        names = {i: c.name for i, c in enumerate(self.columns) if c.format}
         return sorted(names, key=lambda i: (name_key(names[i]), names[i]))
 
     def read_blocks(
@@ -35,23 +37,27 @@ class Schema:
 
         `remarks` is complete once the last block has been read. Errors name the `reader`.
         """
-        used = self.used
-        columns = [self.columns[i] for i in used]
-        judge, unseen = None, {column.name: Unseen() for column in columns}
+        watches = [Watch(self.columns[i]) for i in self.used]
+        judge = None
         for frame in open_blocks():
-            judge = judge or SpellingJudge(frame.attrs)
             every = [series for _, series in frame.items()]
-            cells = [Cells.of(every[i]) for i in self._positions(frame, used, reader)]
-            values = read_columns(columns, cells, judge)
-            for column, given, read in zip(columns, cells, values, strict=True):
-                unseen[column.name].add(column, given, read)
+            found = [every[i] for i in self._positions(frame, self.used, reader)]
+            judge = judge or self._judge(frame, [str(series.name) for series in found], open_blocks)
+            values = []
+            for watch, cells in zip(watches, map(Cells.of, found), strict=True):
+                reading = watch.column.read(cells, judge)
+                watch.add(cells, reading)
+                values.append(reading.values)
             yield frame, values
-        remarks += [
-            f"Column {name!r}: values that were absent or rare in training count as a typical "
-            f"one ({cells.count:,} in all): {listed(cells.examples, 3)}"
-            for name, cells in unseen.items()
-            if cells.count
-        ]
+        remarks += on_later_table(watches, list(judge.swayed.values()) if judge else [])
+
+    def _judge(
+        self, frame: pd.DataFrame, names: list[str], open_blocks: OpenBlocks
+    ) -> SpellingJudge:
+        """`names` are those that this table gives the used columns."""
+        formats = {name: self.columns[i].format for name, i in zip(names, self.used, strict=True)}
+        trained = {name: f.spelling for name, f in formats.items() if isinstance(f, Quantity)}
+        return SpellingJudge(frame.attrs, open_blocks, trained, formats.keys() - trained.keys())
 
     def _positions(self, frame: pd.DataFrame, used: list[int], reader: str) -> list[int]:
         """Where the used columns are: by name if both tables have names, or else by position."""
@@ -78,27 +84,59 @@ class TypedTable(NamedTuple):
 
 
 def settle(
-    frame: pd.DataFrame, remarks: Remarks, categorical: Any = None, numeric: Any = None
+    frame: pd.DataFrame,
+    remarks: Remarks,
+    categorical: Any = None,
+    numeric: Any = None,
+    beside: pd.DataFrame | None = None,
 ) -> TypedTable:
-    """Decide how to read a training table, and read it. The last two have names or positions."""
+    """Decide how to read a training table, and read it.
+
+    `categorical` and `numeric` have names or positions. The columns `beside` the frame in its file,
+    such as the target, are not read, but may show how that file spells numbers and dates.
+    """
     names = [str(name) for name in frame.columns]
     find_columns(names, names)  # Refuses a repeated name.
-    columns, values = infer_columns(frame, names, _positions_of(categorical, names))
+    as_categories = _positions_of(categorical, names, "categorical_features")
+    as_numbers = _positions_of(numeric, names, "numeric_features")
+    if both := as_categories & as_numbers:
+        raise ValueError(
+            f"column {quoted(names[min(both)])} is named as categorical and as numeric"
+        )
+    tables = [frame] if beside is None else [frame, beside]
+    judge = SpellingJudge(frame.attrs, lambda: tables, categories={names[i] for i in as_categories})
+    columns, values, strays = [], {}, []
+    for i, (_, series) in enumerate(frame.items()):
+        cells = Cells.of(series)
+        column, reading = settle_column(
+            cells,
+            judge,
+            categorical=i in as_categories,
+            numeric=i in as_numbers,
+            alone=len(names) == 1,
+        )
+        columns.append(column)
+        if reading:
+            values[i] = reading.values
+            strays += [(cells, reading.strays)] if len(reading.strays) else []
     schema = Schema(columns, _has_names(frame))
-    if not (used := schema.used):
-        reasons = "; ".join(f"{column.name!r}: {column.reason}" for column in columns[:10])
-        raise ValueError(f"no column can be learned from ({reasons})")
-    return TypedTable(schema, [values[i] for i in used])
+    if not schema.used:
+        reasons = "; ".join(f"{quoted(column.name)}: {column.reason}" for column in columns[:10])
+        counts = any(column.reason == NUMBERS_THE_ROWS for column in columns)
+        advice = ". --numeric (numeric_features in Python) keeps a row counter" if counts else ""
+        raise ValueError(f"no column can be learned from ({reasons}){advice}")
+    remarks += on_training(columns, strays)
+    return TypedTable(schema, [values[i] for i in schema.used])
 
 
-def _positions_of(features: Any, names: list[str]) -> set[int]:
+def _positions_of(features: Any, names: list[str], parameter: str) -> set[int]:
     features = [] if features is None else [features] if isinstance(features, str) else features
     positions = set(find_columns([f for f in features if isinstance(f, str)], names))
     for feature in features:
         if not isinstance(feature, str):
             if isinstance(feature, bool | np.bool_) or feature not in range(len(names)):
                 raise ValueError(
-                    "categorical_features must hold column names or positions below "
+                    f"{parameter} must hold column names or positions below "
                     f"{len(names)}, got {feature!r}"
                 )
             positions.add(int(feature))

@@ -1,134 +1,164 @@
-"""Choosing among the ways to read a column: 1,234 and 01/02/2024 each have two."""
+"""Choosing among the ways to read a column: 1,234 and 01/02/2024 each have two.
 
-from collections.abc import Mapping, Sequence
+An option decides, or else the column's own cells, the other columns, or the training table.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, NoReturn
 
-import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
+import pandas as pd
+import pyarrow.compute as pc
 
-from eigenmlp.tables.cells import Cells, Floats, contains_any
-from eigenmlp.tables.dates import DATE_ORDERS, read_dates, read_times
-from eigenmlp.tables.numbers import DECIMAL_MARKS, plainly_decimal_points, read_numbers
+from eigenmlp.tables.cells import NO_ROWS, Cells, Reading, Rows, contains_any
+from eigenmlp.tables.quantities import Reader
 
-_PROBE_CELLS = 100
-_OPTION = {"number": "decimal", "date": "date_order"}  # Of `read_table`, kept in `DataFrame.attrs`.
+# Gives a table's blocks of rows from its start. It may be called again, to look ahead.
+OpenBlocks = Callable[[], Iterable[pd.DataFrame]]
 
-
-class Readings:
-    """A text column as numbers, dates or times, in each spelling that fits the most cells."""
-
-    def __init__(
-        self, cells: Cells, text: pa.Array, kind: str, unit: str, trained_spelling: str = ""
-    ) -> None:
-        self.cells, self.text, self.kind, self.unit = cells, text, kind, unit
-        self.trained_spelling = trained_spelling
-        self.empty = np.asarray(text.is_null())
-        self.fits_any: NDArray[np.bool_] = self.empty.copy()
-        self.values: dict[str, Floats] = {}
-
-        spellings: Sequence[str] = DATE_ORDERS if kind == "date" else DECIMAL_MARKS
-        if kind == "time" or (kind == "number" and not contains_any(text, ".,\uff0c\uff0e")):
-            spellings = ["."]
-        self.has_choice = len(spellings) > 1
-        if kind == "number" and plainly_decimal_points(text):
-            spellings = ["."]
-        # The first cells usually rule out all spellings but one, which saves reading the rest.
-        probe = text[:_PROBE_CELLS]
-        probed = {spelling: self._read(probe, spelling) for spelling in spellings}
-        gaps = {spelling: np.isnan(values).sum() for spelling, values in probed.items()}
-        self.n_misfits = len(text) + 1
-        for spelling in sorted(spellings, key=gaps.__getitem__):
-            if gaps[spelling] > probe.null_count and self.is_complete:
-                break
-            values = probed[spelling] if len(probe) == len(text) else self._read(text, spelling)
-            self.fits_any |= ~np.isnan(values)
-            n_misfits = int(np.isnan(values).sum()) - text.null_count
-            if n_misfits < self.n_misfits:
-                self.values, self.n_misfits = {}, n_misfits
-            if n_misfits == self.n_misfits:
-                self.values[spelling] = values
-
-    @property
-    def is_complete(self) -> bool:
-        return self.n_misfits == 0
-
-    @property
-    def first(self) -> Floats:
-        return next(iter(self.values.values()))
-
-    def disputed_rows(self) -> NDArray[np.intp]:
-        """The cells whose value depends on the spelling."""
-        others = list(self.values.values())[1:]
-        return np.flatnonzero(np.any([v != self.first for v in others], axis=0) & ~self.empty)
-
-    def refuse(self, advice: str, spelling: str | None = None) -> NoReturn:
-        """Raise for the first cell that does not fit."""
-        values = self.first if spelling is None else self._read(self.text, spelling)
-        rows = np.flatnonzero(np.isnan(values) & ~self.empty)
-        what = f"a {self.kind}" + (f" in {self.unit}" if self.unit else "")
-        if self.fits_any[rows[0]]:
-            what = f"written like the other {self.kind}s"
-            advice = ". Write them all one way"
-        more = f" (the first of {len(rows):,})" if len(rows) > 1 else ""
-        raise ValueError(f"{self.cells.locate(rows[0])}{more} is not {what}{advice}")
-
-    def _read(self, text: pa.Array, spelling: str) -> Floats:
-        if self.kind == "number":
-            return read_numbers(text, spelling, self.unit)
-        return read_dates(text, spelling) if self.kind == "date" else read_times(text)
+_PROBE_ROWS = 200
 
 
 class SpellingJudge:
-    """Settles the spelling of each column of one table, and holds later blocks of rows to it."""
+    """Settles the spelling of each column of one table, and holds later blocks of rows to it.
 
-    def __init__(self, attrs: Mapping[Any, Any]) -> None:
-        self.attrs = attrs
-        self.settled: dict[int, str] = {}  # By position, where the spelling made a difference.
+    `attrs` are the table's, as `read_table` sets them. `trained` has the spelling of each column of
+    quantities in training, and is None in `fit`. The columns in `categories` have no say.
+    """
 
-    def settle(self, columns: Sequence[NDArray[Any] | Readings]) -> list[NDArray[Any]]:
-        readings = {i: column for i, column in enumerate(columns) if isinstance(column, Readings)}
-        disputed = {i for i, column in readings.items() if len(column.disputed_rows())}
-        for i, column in readings.items():
-            if column.has_choice and len(column.values) == 1:
-                self.settled.setdefault(i, next(iter(column.values)))
-        shown = [(readings[i], spelling) for i, spelling in self.settled.items() if i in readings]
-        for i in sorted(disputed - self.settled.keys()):
-            self.settled[i] = self._choose(readings[i], shown)
+    def __init__(
+        self,
+        attrs: Mapping[Any, Any],
+        open_blocks: OpenBlocks,
+        trained: Mapping[str, str] | None = None,
+        categories: Collection[str] = (),
+        whole: bool = False,
+    ) -> None:
+        self._options = {option: attrs.get(option) for option in ("decimal", "date_order")}
+        self._separator = attrs.get("separator")
+        # A file has one author. A frame may have been put together from anyone's rows.
+        self._whole = (
+            whole or trained is None or not attrs.keys().isdisjoint([*self._options, "separator"])
+        )
+        self._is_later = trained is not None
+        self._trained = trained or {}
+        self._surveys: dict[type[Reader], _Survey] = {}
+        self._open_blocks, self._categories = open_blocks, categories
+        self.settled: dict[str, str] = {}  # By column, where the spelling made a difference.
+        self.swayed: dict[str, tuple[str, str]] = {}  # A cell that others decided, and to what.
 
-        def values(i: int) -> Floats:
-            column, spelling = readings[i], self.settled.get(i)
-            if spelling is None or not column.has_choice:
-                return column.first
-            if spelling not in column.values:
-                column.refuse("", spelling)
-            return column.values[spelling]
+    def read(self, reader: Reader) -> Reading:
+        name = reader.cells.name
+        if len(reader.spellings) == 1:
+            return reader.reading("")
+        if option := self._options[reader.option]:
+            self.settled[name] = reader.spelling_for(option)
+        elif name not in self.settled:
+            if len(reader.fitting) > 1 and not len(reader.disputed(reader.fitting)):
+                return reader.reading(reader.fitting[0])
+            self.settled[name] = self._choose(reader)
+        return reader.reading(self.settled[name], named=bool(option))
 
-        return [values(i) if isinstance(c, Readings) else c for i, c in enumerate(columns)]
+    def _choose(self, reader: Reader) -> str:
+        name = reader.cells.name
+        trained = self._trained.get(name, "")
+        shown = {name: reader.fitting[0]} if len(reader.fitting) == 1 else self._survey(reader)
+        if name in shown:
+            return self._accept(reader, shown[name], by_itself=True)
+        usual = trained if trained in shown.values() else self._usual(reader, trained)
+        # Columns that have changed since training show how this table differs from that one.
+        others = {s for column, s in shown.items() if self._trained.get(column, s) != s}
+        if not others and not (trained and usual):
+            others = set(shown.values())
+        choice = usual if not others else others.pop() if len(others) == 1 else ""
+        if choice not in reader.fitting:
+            self._refuse(reader, reader.disputed(reader.fitting), "no other cell tells which")
+        return choice if choice == usual else self._accept(reader, choice, by_itself=False)
 
-    def _choose(self, column: Readings, shown: list[tuple[Readings, str]]) -> str:
-        """The spelling of a column whose own cells allow several."""
-        peers = [(peer, spelling) for peer, spelling in shown if peer.kind == column.kind]
-        respelled = {spelling for peer, spelling in peers if spelling != peer.trained_spelling}
-        separator, has_comma = self.attrs.get("separator"), contains_any(column.text, ",")
-        if self.attrs.get(_OPTION[column.kind]):
-            choice = self.attrs[_OPTION[column.kind]]
-        elif respelled:  # Other columns show how this table differs from the training table.
-            choice = respelled.pop() if len(respelled) == 1 else ""
-        elif column.kind == "date" or (peers and column.trained_spelling):
-            choice = column.trained_spelling
-        elif separator == ";":  # This is how spreadsheets with a decimal comma save.
-            choice = column.trained_spelling.replace(".", "")
-        elif separator == ",":  # And they never save like this.
-            choice = "" if has_comma and column.trained_spelling == "," else "."
+    def _accept(self, reader: Reader, shown: str, by_itself: bool) -> str:
+        """A spelling that some cells show, unless it would silently change what others say."""
+        trained = self._trained.get(reader.cells.name, "")
+        if not self._is_later or shown == trained:
+            return shown
+        # Among commas that part cells, a decimal comma elsewhere is weak evidence.
+        weak = not by_itself and self._separator == "," and reader.option == "decimal"
+        if self._whole and not weak:
+            doubtful = reader.disputed([trained, shown]) if trained else NO_ROWS
+        elif shown == self._usual(reader, trained):
+            return shown
         else:
-            choice = column.trained_spelling or ("" if has_comma else ".")
-        if choice not in column.values:
-            option = _OPTION[column.kind]
-            choices = " or ".join(map(repr, column.values))
-            raise ValueError(
-                f"{column.cells.locate(column.disputed_rows()[0])} can be read in more than one "
-                f"way, and no other cell tells which. Give --{option.replace('_', '-')} {choices} "
-                f"({option}= of read_table in Python)"
-            )
-        return str(choice)
+            doubtful = reader.disputed(reader.spellings)
+            alone = self._usual(reader, trained, doubtful)
+            if alone not in ("", shown) and len(changed := reader.disputed([alone, shown])):
+                proof = (reader.misfits(alone) & ~reader.misfits(shown)).nonzero()[0]
+                where = reader.cells.locate(proof[0]) if len(proof) else "another column"
+                self._refuse(reader, changed, f"{where} is not written as in training")
+        if len(doubtful):
+            self.swayed[reader.cells.name] = reader.cells.locate(doubtful[0]), shown
+        return shown
+
+    def _usual(self, reader: Reader, trained: str, rows: Rows | None = None) -> str:
+        """The spelling of cells that nothing in their table decides, or "" if there is none.
+
+        Given `rows`, it is the spelling that any of them would have on its own.
+        """
+        if reader.option != "decimal":
+            return trained
+        assert reader.text is not None
+        commas = contains_any(reader.text, ",")
+        if commas and rows is not None:
+            commas = not pc.match_substring(reader.text.take(rows), ",").false_count
+        if self._separator == ";":  # This is how spreadsheets with a decimal comma save.
+            return "," if trained == "," else ""
+        if self._separator == ",":  # And they hardly ever save like this.
+            return "" if commas and trained == "," else "."
+        return trained or ("" if commas or self._separator else ".")
+
+    def _survey(self, reader: Reader) -> dict[str, str]:
+        kind = type(reader)
+        if kind not in self._surveys:
+            self._surveys[kind] = _Survey(kind, iter(self._open_blocks()), self._categories)
+        return self._surveys[kind].until(reader.cells.name)
+
+    def _refuse(self, reader: Reader, rows: Rows, cause: str) -> NoReturn:
+        option = reader.option
+        spellings = reader.fitting if len(reader.fitting) > 1 else reader.spellings
+        choices = " or ".join(
+            repr(s.replace("/", ""))
+            for s in spellings
+            if len(rows) and not reader.misfits(s)[rows[0]]
+        )
+        raise ValueError(
+            f"{reader.cells.locate(rows[0])} can be read in more than one way, and {cause}. "
+            f"Give --{option.replace('_', '-')} {choices} (in Python, {option}= of read_table, or "
+            f"attrs[{option!r}] of a DataFrame)"
+        )
+
+
+class _Survey:
+    """The spellings that a table's columns show. It reads no block twice, and none needlessly."""
+
+    def __init__(
+        self, kind: type[Reader], blocks: Iterator[pd.DataFrame], skipped: Collection[str]
+    ) -> None:
+        self._kind, self._blocks, self._skipped = kind, blocks, set(skipped)
+        self._shown: dict[str, str] = {}
+
+    def until(self, name: str) -> dict[str, str]:
+        """Look on until this column shows its spelling, or the table ends."""
+        while name not in self._shown and (block := next(self._blocks, None)) is not None:
+            for label, series in block.items():
+                if series.dtype.kind in "OUS" and str(label) not in self._skipped:
+                    self._look_at(series)
+        return self._shown
+
+    def _look_at(self, series: "pd.Series[Any]") -> None:
+        for rows in (series.iloc[:_PROBE_ROWS], series)[len(series) <= _PROBE_ROWS :]:
+            reader = self._kind(Cells.of(rows))
+            if reader.text is None:
+                continue
+            if len(reader.strays) > 0.2 * (len(rows) - reader.text.null_count):
+                return
+            if len(reader.spellings) > len(reader.fitting) == 1:
+                self._shown[reader.cells.name] = reader.fitting[0]
+                self._skipped.add(reader.cells.name)
+                return

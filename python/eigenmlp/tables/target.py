@@ -3,17 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from eigenmlp.tables.categories import MISSING, case_matters, key, quantity_text, spellings
-from eigenmlp.tables.cells import Cells, Floats
-from eigenmlp.tables.columns import infer_column
-from eigenmlp.tables.numbers import usual_unit
-from eigenmlp.tables.spelling import Readings, SpellingJudge
+from eigenmlp.tables.categories import TRUTH, Categories, Spellings, key, with_flag_words
+from eigenmlp.tables.cells import Cells, Floats, is_gap, to_seconds
+from eigenmlp.tables.columns import quantity_reader
+from eigenmlp.tables.dates import DateReader
+from eigenmlp.tables.durations import DurationReader
+from eigenmlp.tables.gaps import MISSING
+from eigenmlp.tables.numbers import NumberReader
+from eigenmlp.tables.quantities import Reader
+from eigenmlp.tables.spelling import SpellingJudge
 
 MAX_CLASSES = 1000
 _MAX_NUMBERED_CLASSES = 10
@@ -22,10 +28,13 @@ _MAX_NUMBERED_CLASSES = 10
 def is_classification(y: "pd.Series[Any]") -> bool:
     """Whether a target holds labels: text, two values, or a few whole numbers that repeat."""
     cells = Cells.of(y)
-    column, values = infer_column(cells, "give --task classification")
-    if column.kind != "number":
+    reader = quantity_reader(cells)
+    if reader and len(reader.strays):
+        advice = ", unlike most of the column. Correct or empty it, or give --task classification"
+        reader.refuse(reader.strays, advice)
+    if not isinstance(reader, NumberReader | DurationReader):
         return True
-    numbers = values.first if isinstance(values, Readings) else values
+    numbers = reader.reading(reader.fitting[0]).values
     _refuse_total(cells, numbers)
     numbers = numbers[~np.isnan(numbers)]
     different = np.unique(numbers)
@@ -39,21 +48,18 @@ def read_amounts(y: "pd.Series[Any]", X: pd.DataFrame, spelling: str = "") -> tu
     If its own cells leave the mark open, the columns of `X` have their say.
     """
     cells = Cells.of(y)
-    if cells.is_date or cells.is_nested:
+    if cells.is_nested or any(DateReader.owns(part.array.type) for part in cells.typed):
         raise ValueError(f"the target {cells.name!r} must hold numbers")
-    judge = SpellingJudge(y.attrs)
-    if cells.is_text:
-        readings = _as_numbers(cells, spelling)
-        if not readings.is_complete:
-            readings.refuse(", which the target of a regression must be")
-        peers = _showing_a_decimal_mark(X) if len(readings.disputed_rows()) else []
-        amounts = judge.settle([readings, *peers])[0]
-    else:
-        amounts = cells.floats()
+    reader = _amount_reader(cells)
+    if len(reader.strays):
+        reader.refuse(reader.strays, ", which the target of a regression must be")
+    trained = dict.fromkeys([cells.name, *map(str, X.columns)], spelling) if spelling else None
+    judge = SpellingJudge(y.attrs, lambda: [X], trained, [cells.name], whole=True)
+    amounts = judge.read(reader).values
     if len(huge := np.flatnonzero(np.abs(amounts) > 1e150)):
         raise ValueError(f"{cells.locate(huge[0])} is infinite or too large for a target")
     _refuse_total(cells, amounts)
-    return amounts, judge.settled.get(0, "")
+    return amounts, judge.settled.get(cells.name, "")
 
 
 def read_labels(
@@ -65,28 +71,26 @@ def read_labels(
     `known` classes tell apart stays apart.
     """
     cells = Cells.of(y)
-    if not cells.is_text:
-        if cells.is_nested:
-            raise ValueError(f"the target {cells.name!r} holds lists or records")
-        present = ~np.asarray(cells.array.is_null(nan_is_null=True))
-        labels = cells.array.filter(present).to_numpy(zero_copy_only=False)
-        codes = np.full(len(present), -1)
-        classes, codes[present] = np.unique(labels, return_inverse=True)
+    if cells.is_nested:
+        raise ValueError(f"the target {cells.name!r} holds lists or records")
+    if typed := _typed_labels(cells):
+        labels, rows = typed
+        codes = np.full(len(cells), -1)
+        classes, codes[rows] = np.unique(labels, return_inverse=True)
         return classes, codes
 
-    texts, positions = spellings(cells)
-    counts = np.bincount(positions)
-    known = [str(label) for label in known]
-    match_case = len(set(map(key, known))) < len(known) or case_matters(texts, counts)
-    keys = _label_keys(texts, match_case, known)
+    spellings = Spellings.of(cells)
+    counts = spellings.counts()
+    key_of = _label_keys(counts, [str(label) for label in known])
     usage: dict[str, Counter[str]] = {}
-    for text, label_key, count in zip(texts, keys, counts.tolist(), strict=True):
-        if label_key:
-            usage.setdefault(label_key, Counter())[text] += count
+    for text, count in counts.items():
+        if key_of[text]:
+            usage.setdefault(key_of[text], Counter())[text] = count
     chosen = {k: max(used, key=lambda text: (used[text], text)) for k, used in usage.items()}
     classes = np.array(sorted(chosen.values()), dtype=object)
     code_of = {text: code for code, text in enumerate(classes)}
-    return classes, np.array([code_of[chosen[k]] if k else -1 for k in keys])[positions]
+    keys = (key_of.get(text) for text in spellings.texts)
+    return classes, np.array([code_of[chosen[k]] if k else -1 for k in keys])[spellings.positions]
 
 
 def check_classes(name: str, classes: NDArray[Any], n_rows: int) -> None:
@@ -106,10 +110,12 @@ def check_classes(name: str, classes: NDArray[Any], n_rows: int) -> None:
 def match_labels(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.intp]:
     """The position of each label in a model's classes, however it is spelled; -1 for none."""
     found = np.full(len(labels), -1)
-    for match_case in (False, True):
-        codes = {key(str(label), match_case): code for code, label in enumerate(classes)}
+    are_flags = all(key(str(label)) in TRUTH for label in labels)
+    for spell in (key, lambda text: key(text, match_case=True), str.strip):  # Ever more exact.
+        codes = {spell(str(label)): code for code, label in enumerate(classes)}
+        codes = with_flag_words(codes) if are_flags and spell is key else codes
         for i, label in enumerate(labels):
-            found[i] = codes.get(key(str(label), match_case), found[i])
+            found[i] = codes.get(spell(str(label)), found[i])
     return found
 
 
@@ -123,23 +129,38 @@ def require_all(y: "pd.Series[Any]", missing: NDArray[np.bool_]) -> None:
 
 
 def plain_labels(labels: NDArray[Any]) -> NDArray[Any]:
-    """Labels as integers if each is a whole number plainly written, and as text otherwise."""
+    """Labels as integers if each is another whole number plainly written, or else as text."""
     texts = [str(label) for label in labels]
     if all(re.fullmatch(r"(0|-?[1-9][0-9]{0,17})(\.0+)?", text) for text in texts):
-        return np.array([int(text.partition(".")[0]) for text in texts])
+        numbers = [int(text.partition(".")[0]) for text in texts]
+        if len(set(numbers)) == len(set(texts)):
+            return np.array(numbers)
     return np.array(texts, dtype=object)
 
 
-def _as_numbers(cells: Cells, spelling: str = "") -> Readings:
-    text = quantity_text(cells)
-    return Readings(cells, text, "number", usual_unit(text.drop_null()[:500]), spelling)
+def _amount_reader(cells: Cells) -> Reader:
+    numbers = NumberReader(cells)
+    if len(numbers.strays) or any(DurationReader.owns(part.array.type) for part in cells.typed):
+        durations = DurationReader(cells)
+        if len(durations.strays) < len(numbers.strays) or not len(numbers.strays):
+            return durations
+    return numbers
 
 
-def _showing_a_decimal_mark(X: pd.DataFrame) -> list[Readings]:
-    """The text columns whose first rows are numbers that can be read in only one way."""
-    columns = (Cells.of(series) for _, series in X.head(1000).items())
-    numbers = (_as_numbers(cells) for cells in columns if cells.is_text)
-    return [column for column in numbers if column.is_complete and len(column.values) == 1]
+def _typed_labels(cells: Cells) -> tuple[NDArray[Any], NDArray[np.intp]] | None:
+    """The labels and their rows, if NumPy can hold them all as what they are."""
+    kinds = [part.array.type for part in cells.typed]
+    as_text = any(pa.types.is_decimal(kind) or pa.types.is_time(kind) for kind in kinds)
+    is_mixed = len(set(map(pa.types.is_temporal, kinds))) > 1
+    if cells.text is not None or not kinds or as_text or is_mixed:
+        return None
+    labels, places = [], []
+    for rows, array in cells.typed:
+        places.append(np.arange(len(cells))[rows][present := ~is_gap(array)])
+        array = array.filter(present)
+        is_duration = DurationReader.owns(array.type)
+        labels.append(to_seconds(array) if is_duration else array.to_numpy(zero_copy_only=False))
+    return np.concatenate(labels), np.concatenate(places)
 
 
 def _refuse_total(cells: Cells, numbers: Floats) -> None:
@@ -158,13 +179,15 @@ def _refuse_total(cells: Cells, numbers: Floats) -> None:
         )
 
 
-def _label_keys(texts: list[str], match_case: bool, known: list[str]) -> list[str]:
+def _label_keys(counts: Counter[str], known: list[str]) -> dict[str, str]:
     """The key of each spelling, or "" if it marks a missing label."""
-    words = {text.strip() for text in texts if text.strip().lower() not in MISSING}
-    codes = all(re.fullmatch("[A-Z]{2,5}", word) for word in words)
-    if words and codes and not words & {"YES", "NO", "TRUE", "FALSE"}:
-        words.add("NA")  # Among codes like EU and APAC, it is one more.
+    format = Categories.told_apart(counts)
+    shared = Counter(map(key, known))
+    apart = [label for label in known if shared[key(label)] > 1 or label.lower() in MISSING]
+    match_case = format.match_case or len({key(label, True) for label in known}) > len(shared)
+    format = replace(format, apart=format.apart + apart, match_case=match_case)
+    keys = {text: format.key(text) for text in counts}
+    words = set(keys.values()) - {""}
     if len(digits := set(filter(str.isdecimal, words))) > 1 and words - digits <= {"-", "."}:
-        words = digits
-    words.update(known)
-    return [key(text, match_case) if text.strip() in words else "" for text in texts]
+        return {text: k if k in digits or k in known else "" for text, k in keys.items()}
+    return keys
