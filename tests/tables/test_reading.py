@@ -89,6 +89,9 @@ REFUSED = {
         "quote on line 8",
     ),
     "totals": (lambda text: text + "Total,,1800,550000.10,\n\n", "line 122 .* totals"),
+    "units": (insert(1, ",,times,EUR,"), "line 2 .* units"),
+    "one unit": (insert(1, ",,,[m2],"), "line 2 .* units"),
+    "types": (insert(1, "text,date,integer,real,text"), "line 2 .* second header"),
     "repeated name": (lambda text: text.replace("visits", "income"), "two columns 'income'"),
     "empty": (lambda text: "", "empty"),
     "header alone": (lambda text: text.splitlines()[0], "no rows"),
@@ -252,3 +255,8 @@ def test_headers_of_numbers_pass(header, row, write):
     table = em.read_table(write("\n".join([header, *(row.format(i=i) for i in range(2, 9))])))
     assert len(table) == 7
     assert table.columns[-1] == header.split(",")[-1]
+
+
+@pytest.mark.parametrize("row", ["Ann,unknown,-", "Ann,tbd,", "Ann,about 3,ca. 4", "Bo,tbd,tbd"])
+def test_a_first_row_with_stray_cells_is_no_row_of_units(row, write):
+    assert len(em.read_table(write(f"name,age,size\n{row}\nBo,1,2\nCy,3,4\nDi,5,6\n"))) == 4

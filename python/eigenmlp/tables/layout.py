@@ -7,15 +7,17 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from eigenmlp.remarks import Remarks
 from eigenmlp.tables.cells import MAX_COLUMNS, listed, quoted
-from eigenmlp.tables.gaps import MISSING
+from eigenmlp.tables.gaps import MISSING, without_gap_marks
 
 SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 50
 _STARTS_AS_NUMBER = re.compile(r"[-+$€£(]?[.,]?\d[^a-zA-Z]*$")
 _NUMBER = re.compile(r"[-+]?(\d{1,30}(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?")
+_HAS_AMOUNT = re.compile(r"(?<![a-zA-Z^])\d")  # The 2 of m2 is none.
 _YEARS = range(1800, 2200)
 
 
@@ -57,9 +59,10 @@ def find_header(rows: list[Row], place: str, remarks: Remarks) -> Header:
     cells = header.cells
     if not any(cells[width:]) and max(used) < len(cells):  # They differ only in empty last cells.
         cells = (cells + [""] * width)[:width]
-    below = [row.cells for row in rows if row.line > header.line and len(row.cells) == len(cells)]
+    below = [row for row in rows if row.line > header.line and len(row.cells) == len(cells)]
+    others = [row for row in below if row.cells != cells]
     # Joined files repeat a header, but only sorted data has one row three times running.
-    if below[:2] == [cells] * 2 or _is_data(cells, [other for other in below if other != cells]):
+    if [row.cells for row in below[:2]] == [cells] * 2 or _is_data(cells, _columns(others)):
         problem = (
             f"{place} {header.line} ({listed(cells, 4)}) looks like a row of data, not a header"
         )
@@ -67,6 +70,11 @@ def find_header(rows: list[Row], place: str, remarks: Remarks) -> Header:
         if len(set(cells) - {""}) < len(list(filter(None, cells))):  # It could not serve as one.
             raise ValueError(f"{problem}. {advice}")
         remarks.append(f"The table's {problem}, but it is taken for the names. {advice}.")
+    if len(others) > 2 and _are_units(others[0].cells, _columns(others[1:])):
+        raise ValueError(
+            f"{place} {others[0].line} ({listed(others[0].cells, 4)}) looks like units "
+            "or a second header; delete it, or move it down if it is data"
+        )
     return Header(cells, header.line, place)
 
 
@@ -108,19 +116,38 @@ def _choose_row(rows: list[Row], width: int, n_used: int) -> Row:
     return header
 
 
-def _is_data(cells: list[str], below: list[list[str]]) -> bool:
+def _columns(rows: list[Row]) -> list[list[str]]:
+    """The cells of each column, without its gaps."""
+    columns = zip(*(row.cells for row in rows), strict=True)
+    return [[cell for cell in column if cell.lower() not in MISSING] for column in columns]
+
+
+def _are_units(cells: list[str], columns: list[list[str]]) -> bool:
+    """Whether a row has words above numbers, and nothing that a row of data would have."""
+    marks = without_gap_marks(pa.array([cell.strip("-=:") for cell in cells], pa.large_string()))
+    words = [(w, column) for w, column in zip(marks.to_pylist(), columns, strict=True) if w]
+    if any(_HAS_AMOUNT.search(word) or word in column for word, column in words):
+        return False
+    n_above_numbers = sum(_are_numbers(column) for _, column in words)
+    return n_above_numbers > 1 or (n_above_numbers == len(words) == 1 and len(cells) > 1)
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    return bool(cells) and all(map(_STARTS_AS_NUMBER.match, cells))
+
+
+def _is_data(cells: list[str], columns: list[list[str]]) -> bool:
     """Whether most cells would pass for one more of their column, and no word heads numbers."""
     counted = _count_columns([float(cell) for cell in cells if _NUMBER.fullmatch(cell)])
     votes = []
-    for cell, column in zip(cells, zip(*below, strict=True), strict=False):
-        others = [other for other in column if other.lower() not in MISSING]
+    for cell, others in zip(cells, columns, strict=False):
         if cell.lower() in MISSING or not others or (counted and _NUMBER.fullmatch(cell)):
             continue
         if _STARTS_AS_NUMBER.match(cell) or _NUMBER.fullmatch(cell):
             votes.append(_is_like(cell, others))
         elif cell in others:
             votes.append(True)
-        elif all(map(_STARTS_AS_NUMBER.match, others)):
+        elif _are_numbers(others):
             return False
         elif len(set(others)) <= len(others) / 2:  # Among texts that all differ, it says nothing.
             votes.append(False)
