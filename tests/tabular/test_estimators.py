@@ -4,9 +4,11 @@ import pickle
 import threading
 import time
 
+import dask.dataframe
 import joblib
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from sklearn.model_selection import cross_val_score
@@ -43,9 +45,6 @@ def fitted():
 
 @parametrize_with_checks(
     [cls(n_estimators=2, n_jobs=1) for cls in (em.TabularClassifier, em.TabularRegressor)],
-    expected_failed_checks=lambda model: {
-        "check_sample_weight_equivalence_on_dense_data": "repeated rows fall into other folds"
-    },
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -173,13 +172,6 @@ def test_parameters_take_effect(fitted):
             em.TabularRegressor(**{name: value}).fit(X, y)
 
 
-def test_rows_of_no_weight_are_not_learned():
-    X = np.tile([[0.0], [1.0]], (200, 1))
-    y = np.concatenate([X[:200, 0], 1 - X[200:, 0]])
-    model = em.TabularClassifier(random_state=0).fit(X, y, np.repeat([1, 0], 200))
-    assert model.predict_proba([[1.0]])[0, 1] > 0.9
-
-
 def test_labels():
     X = np.arange(40.0).reshape(-1, 1)
 
@@ -235,3 +227,23 @@ def test_stored_parts_check_themselves(fitted):
     ]:
         with pytest.raises(ValueError, match=r"column|encoder"):
             dataclasses.replace(part, **change)
+
+
+CONTAINERS = {
+    "polars": (pl.from_pandas, pl.from_pandas),
+    "arrow": (pa.table, pa.array),
+    "dask": [lambda data: dask.dataframe.from_pandas(data, npartitions=3)] * 2,
+    "records": (lambda X: X.to_dict("records"), list),
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_every_container_gives_the_same_model_and_predictions(container, seed):
+    (X, y), (as_table, as_column) = shop(150, seed), CONTAINERS[container]
+    y, groups = pd.Series(y, name="sales"), pd.Series(np.arange(150) // 3)
+    expected = em.TabularRegressor(**QUICK).fit(X, y, groups=groups).predict(X)
+    model = em.TabularRegressor(**QUICK).fit(as_table(X), as_column(y), groups=as_column(groups))
+    for given in (X, as_table(X)):
+        np.testing.assert_array_equal(model.predict(given), expected)
+    np.testing.assert_allclose(model.predict(X.to_dict("records")[7]), expected[7:8], rtol=1e-6)

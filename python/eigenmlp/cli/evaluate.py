@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenmlp.cli import scores
-from eigenmlp.cli.decisions import Cut, add_cut_arguments, read_cut
+from eigenmlp.cli.decisions import add_cut_arguments, read_cut
 from eigenmlp.cli.subcommand import Subparsers
 from eigenmlp.cli.table_files import (
     add_table_arguments,
@@ -22,7 +22,8 @@ from eigenmlp.remarks import Remarks
 if TYPE_CHECKING:
     import pandas as pd
 
-    from eigenmlp.tabular.model import TabularModel
+    from eigenmlp.tables.schema import Schema
+    from eigenmlp.tabular.goals import Amounts, Labels
 
 _MAX_UNKNOWN_LABELS = 100
 
@@ -47,7 +48,13 @@ def run(args: argparse.Namespace) -> int:
     remarks: Remarks = []
     cut = read_cut(args, model, remarks)
     table = read_table(args.table, **reading_options(args))
-    result = score_table(model, table, args.target or model.target.name, remarks, cut)
+    target_name = args.target or model.target.name
+    X, truth, classes = read_truth(model.schema, model.target, table, target_name, remarks)
+    outputs = model.predict(X, remarks)
+    if classes is None:
+        result = scores.regression_scores(truth, outputs)
+    else:
+        result = scores.classification_scores(truth, outputs, classes, cut)
     say_all(remarks)
     classify = "classes" in result
     if args.json:
@@ -61,29 +68,28 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def score_table(
-    model: "TabularModel",
+def read_truth(
+    schema: "Schema",
+    target: "Labels | Amounts",
     table: "pd.DataFrame",
     target_name: str,
     remarks: Remarks,
-    cut: Cut | None = None,
-) -> dict[str, Any]:
-    """The scores on those rows of `table` that have a target. The table is left as it is."""
+) -> "tuple[pd.DataFrame, NDArray[Any], list[Any] | None]":
+    """The rows that have a target, without it; their amounts or class numbers; and any classes."""
     from eigenmlp.tables.cells import find_columns
     from eigenmlp.tables.target import read_amounts
     from eigenmlp.tabular.goals import Labels
 
-    features = [column.name for column in model.schema.columns]
+    features = [column.name for column in schema.columns]
     (position,) = find_columns([target_name], list(map(str, table.columns)), features)
     y, X = table.iloc[:, position], table.drop(columns=table.columns[position])
-    if isinstance(model.target, Labels):
-        truth, classes = _read_classes(y, model.target.classes, remarks)
-        keep = rows_with_target(y, truth < 0, remarks.append)
-        probabilities = model.predict(X[keep], remarks)
-        return scores.classification_scores(truth[keep], probabilities, classes, cut)
-    amounts, _ = read_amounts(y, X, model.target.decimal)
-    keep = rows_with_target(y, np.isnan(amounts), remarks.append)
-    return scores.regression_scores(amounts[keep], model.predict(X[keep], remarks))
+    truth: NDArray[Any]
+    if isinstance(target, Labels):
+        truth, classes = _read_classes(y, target.classes, remarks)
+    else:
+        (truth, _), classes = read_amounts(y, X, target.decimal), None
+    keep = rows_with_target(y, np.isnan(truth) if classes is None else truth < 0, remarks.append)
+    return X[keep], truth[keep], classes
 
 
 def _read_classes(

@@ -18,11 +18,11 @@ from eigenmlp.estimators.classifier import MLPClassifier
 from eigenmlp.estimators.parameters import TABULAR_RULES, check_parameters, hidden_widths
 from eigenmlp.estimators.regressor import MLPRegressor
 from eigenmlp.remarks import Remarks, warn_of
-from eigenmlp.tables import target
-from eigenmlp.tables.cells import Floats, as_frame
+from eigenmlp.tables.cells import Cells, Floats, as_frame, as_series
 from eigenmlp.tables.schema import settle
-from eigenmlp.tabular.fitting import Options, fit_table
-from eigenmlp.tabular.goals import Labels, read_goal
+from eigenmlp.tabular.examples import Examples, gather, read_groups
+from eigenmlp.tabular.fitting import Options, Validation, fit_table
+from eigenmlp.tabular.goals import Labels, read_answers, read_goal
 from eigenmlp.tabular.model import TabularModel
 
 _PARAMETERS = """
@@ -36,6 +36,8 @@ _PARAMETERS = """
         The most epochs for each network. By default it falls as the table grows.
     categorical_features : list of str or int, optional
         Columns, by name or position, to read as categories whatever they hold.
+    numeric_features : list of str or int, optional
+        Columns to read as numbers or dates, even where they seem only to count the rows.
     n_jobs : int, optional
         How many networks train at once; all cores by default. It does not change the result.
     random_state : int, RandomState or None
@@ -84,6 +86,7 @@ class BaseTabular(Adapter[TabularModel]):
     hidden_layer_sizes: Sequence[int] | None = None
     max_iter: int | None = None
     categorical_features: Sequence[str | int] | None = None
+    numeric_features: Sequence[str | int] | None = None
     n_jobs: int | None = None
     random_state: int | np.random.RandomState | None = None
     progress_bar: bool = False
@@ -104,14 +107,43 @@ class BaseTabular(Adapter[TabularModel]):
         tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn from a DataFrame or array `X` of shape (rows, columns) and a target `y` (rows,)."""
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
+    ) -> Self:
+        """Learn from a table `X` of shape (rows, columns) and a target `y` (rows,).
+
+        A row of weight 0 counts as absent. The rows that share a value of `groups`, (rows,), stay
+        on one side of every split. `X_val` and `y_val` choose each network's best epoch, so that
+        all of them train on all of `X`. What is odd about the table is a `DataWarning`.
+        """
         check_parameters(self, self._rules)
+        if (X_val is None) != (y_val is None):
+            raise ValueError("a validation set needs both X_val and y_val")
         frame = _as_frame(X)
         series = _as_series(y, frame.index)
+        grouping = None if groups is None else _as_series(groups, frame.index, "groups")
         weights = _check_weights(sample_weight, len(frame))
+        if weights is not None and not weights.all():
+            kept = np.flatnonzero(weights)
+            frame, series, weights = frame.iloc[kept], series.iloc[kept], weights[kept]
+            grouping = None if grouping is None else grouping.iloc[kept]
+
+        remarks: Remarks = []
         goal = read_goal(series, frame, self._classifies)
-        table = settle(frame, [], self.categorical_features)
+        table = settle(frame, remarks, self.categorical_features, self.numeric_features)
+        numbers = None if grouping is None else read_groups(grouping)
+        examples = gather(table, goal, remarks, weights, numbers)
+        validation = (
+            None if X_val is None else self._read_validation(examples, X_val, y_val, remarks)
+        )
+        warn_of(remarks, 2)
         sizes = self.hidden_layer_sizes
         options = Options(
             random=check_random_state(self.random_state),
@@ -121,8 +153,19 @@ class BaseTabular(Adapter[TabularModel]):
             n_jobs=self.n_jobs,
             progress_bar=self.progress_bar,
         )
-        self._record = fit_table(table, goal, weights, slice(None), options)
+        self._record = fit_table(examples, options, validation)
         return self
+
+    def _read_validation(self, examples: Examples, X: Any, y: Any, remarks: Remarks) -> Validation:
+        frame, own = _as_frame(X), list[str]()
+        series = _as_series(y, frame.index, "y_val")
+        answers = read_answers(examples.goal.target, series, frame)
+        if self._classifies and (answers < 0).any():
+            raise ValueError(f"{Cells.of(series).locate(int(answers.argmin()))} is no class of y")
+        blocks = examples.table.schema.read_blocks(lambda: [frame], type(self).__name__, own)
+        ((_, values),) = blocks
+        remarks += [f"In X_val: {remark}" for remark in own]
+        return Validation(values, answers)
 
     @classmethod
     def _holds(cls, record: object) -> bool:
@@ -146,22 +189,15 @@ class TabularClassifier(ClassifierMixin, BaseTabular):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest label of each row."""
-        classes, likeliest = self._likeliest(X)
-        return classes[likeliest]
+        model = self._fitted()
+        assert isinstance(model.target, Labels)
+        labels: NDArray[Any] = model.target.classes[_outputs(model, X).argmax(axis=1)]
+        return labels
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy, with the labels in `y` read as in `fit`."""
-        classes, predicted = self._likeliest(X)
-        series = _as_series(y, pd.RangeIndex(len(predicted)))
-        labels, codes = target.read_labels(series, classes)
-        target.require_all(series, codes < 0)
-        right = target.match_labels(labels, classes)[codes] == predicted
-        return float(np.average(right, weights=_check_weights(sample_weight, len(right))))
-
-    def _likeliest(self, X: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
-        model = self._fitted()
-        assert isinstance(model.target, Labels)
-        return model.target.classes, _outputs(model, X).argmax(axis=1)
+        codes, outputs, weights = _answers_and_outputs(self._fitted(), X, y, sample_weight)
+        return float(np.average(codes == outputs.argmax(axis=1), weights=weights))
 
 
 class TabularRegressor(RegressorMixin, BaseTabular):  # type: ignore[misc]
@@ -183,18 +219,24 @@ class TabularRegressor(RegressorMixin, BaseTabular):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """R squared, with the numbers in `y` read as in `fit`."""
-        predicted = self.predict(X)
-        series = _as_series(y, pd.RangeIndex(len(predicted)))
-        amounts, _ = target.read_amounts(series, _as_frame(X), self.target_decimal_)
-        target.require_all(series, np.isnan(amounts))
-        return float(r2_score(amounts, predicted, sample_weight=sample_weight))
+        amounts, predicted, weights = _answers_and_outputs(self._fitted(), X, y, sample_weight)
+        return float(r2_score(amounts, predicted, sample_weight=weights))
 
 
-def _outputs(model: TabularModel, X: Any) -> Floats:
+def _outputs(model: TabularModel, X: Any, depth: int = 1) -> Floats:
+    """`depth` counts the calls between the user's and this one."""
     remarks: Remarks = []
     outputs = model.predict(_as_frame(X), remarks)
-    warn_of(remarks, 3)
+    warn_of(remarks, depth + 2)
     return outputs
+
+
+def _answers_and_outputs(
+    model: TabularModel, X: Any, y: Any, sample_weight: ArrayLike | None
+) -> tuple[NDArray[Any], Floats, Floats | None]:
+    frame = _as_frame(X)
+    answers = read_answers(model.target, _as_series(y, frame.index), frame)
+    return answers, _outputs(model, frame, depth=2), _check_weights(sample_weight, len(frame))
 
 
 def _as_frame(X: Any) -> pd.DataFrame:
@@ -205,18 +247,18 @@ def _as_frame(X: Any) -> pd.DataFrame:
     return as_frame(X, lambda rows: check_array(rows, dtype=None, ensure_all_finite=False))
 
 
-def _as_series(y: Any, index: pd.Index) -> "pd.Series[Any]":
+def _as_series(y: Any, index: pd.Index, name: str = "y") -> "pd.Series[Any]":
     """`y` as a named Series. An array takes `index`, so that messages can name its rows."""
     if y is None:
         raise ValueError("fitting requires y to be passed, but the target y is None")
-    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
-        y = y.iloc[:, 0]
-    if not isinstance(y, pd.Series):
+    if (column := as_series(y)) is not None:
+        y = column
+    else:
         y = column_or_1d(y if isinstance(y, list) else np.asarray(y), warn=True)
         y = pd.Series(y, index if len(index) == len(y) else None, y.dtype)
     if len(y) != len(index):
-        raise ValueError(f"X has {len(index)} rows but y has {len(y)}")
-    named: pd.Series[Any] = y.rename("y") if y.name is None else y
+        raise ValueError(f"X has {len(index)} rows but {name} has {len(y)}")
+    named: pd.Series[Any] = y.rename(name) if y.name is None else y
     return named
 
 

@@ -8,34 +8,22 @@ Saved models depend on what each `write` computes, so that must not change.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eigenmlp.tables.cells import Floats
-from eigenmlp.tables.columns import Column, Values
+from eigenmlp.tables.columns import Values
 
-Integers = NDArray[np.int64]
 Inputs = NDArray[np.float32]
-Rows = slice | NDArray[np.intp]
 
-_SAMPLE_ROWS = 50_000  # Enough for quantiles and means.
 _BLOCK_INPUTS = 2**18  # Encoded at a time, to stay in cache.
 _SOFT_LIMIT = 3.0
 _FAR = 1e6  # In units of a number's spread.
-_MAX_RAMPS = 32
-_RAMP_BUDGET = 256  # For all numbers together.
-_ROWS_PER_RAMP = 50
-_MAX_ONE_HOT = 64
-_ONE_HOT_BUDGET = 512
-_MIN_LEVELS_FOR_MEANS = 16
-_MEAN_FOLDS = 10
-_PRIOR_ROWS = 10.0
-_RAMP_GAIN = 0.5
 _DAY = 86_400
 
-_DATE_PARTS = {
+DATE_PARTS = {
     "value": lambda seconds: seconds,
     "day of year": lambda seconds: seconds // _DAY % 365.2425,
     "weekday": lambda seconds: (seconds // _DAY + 3) % 7,
@@ -56,7 +44,7 @@ class NumberEncoding:
 
     def __post_init__(self) -> None:
         rising = self.knots.ndim == 1 and (np.diff(self.knots) > 0).all()
-        if self.part not in _DATE_PARTS or not self.spread > 0 or not rising:
+        if self.part not in DATE_PARTS or not self.spread > 0 or not rising:
             raise ValueError(f"the encoding of number column {self.column} is inconsistent")
 
     @property
@@ -65,7 +53,7 @@ class NumberEncoding:
 
     def write(self, values: Values, out: Inputs) -> None:
         """Fill `out`, of shape (width, rows). A missing value is taken as the median."""
-        scaled = _scale(_DATE_PARTS[self.part](values), self.center, self.spread)
+        scaled = scale_numbers(DATE_PARTS[self.part](values), self.center, self.spread)
         missing = np.isnan(scaled)
         scaled[missing] = 0
         out[0] = scaled / np.sqrt(1 + (scaled / _SOFT_LIMIT) ** 2)
@@ -133,99 +121,6 @@ class Encoder:
         return inputs
 
 
-def fit_encoder(
-    columns: Sequence[Column],
-    values: Sequence[Values],
-    signals: Floats,
-    rng: np.random.Generator,
-) -> tuple[Encoder, Inputs]:
-    """Learn the encodings from training rows, and encode those rows.
-
-    `signals` is (rows, k): the scaled target, or whether a row is of each of the largest classes.
-    """
-    n_rows = len(signals)
-    rows = rng.choice(n_rows, _SAMPLE_ROWS, replace=False) if n_rows > _SAMPLE_ROWS else slice(None)
-    sample = [column[rows] for column in values]
-    categories = [i for i, column in enumerate(columns) if column.kind == "category"]
-    numbers = [
-        (i, part)
-        for i, column in enumerate(columns)
-        if column.kind != "category"
-        for part in (_DATE_PARTS if column.kind == "date" else ["value"])
-    ]
-    n_ramps = min(_MAX_RAMPS, _RAMP_BUDGET // max(1, len(numbers)), n_rows // _ROWS_PER_RAMP)
-    n_hot = int(np.clip(_ONE_HOT_BUDGET // max(1, len(categories)), 8, _MAX_ONE_HOT))
-    encodings: list[NumberEncoding | CategoryEncoding] = [
-        *(_fit_number(i, part, sample[i], n_ramps) for i, part in numbers),
-        *(_fit_category(i, len(columns[i].levels), values[i], signals, n_hot) for i in categories),
-    ]
-
-    gain = np.concatenate([_gains(encoding) for encoding in encodings]).astype(np.float32)
-    encoder = Encoder(encodings, np.zeros_like(gain), gain)
-    inputs = encoder.transform(values)
-    folds = rng.integers(_MEAN_FOLDS, size=n_rows)
-    ends = np.cumsum([encoding.width for encoding in encodings])
-    for encoding, end in zip(encodings, ends, strict=True):
-        if isinstance(encoding, CategoryEncoding) and encoding.means.size:
-            # A row's own target must not reach its inputs: it gets the means of the other folds.
-            codes, start = values[encoding.column], end - signals.shape[1]
-            for fold in range(_MEAN_FOLDS):
-                own = folds == fold
-                means = _level_means(codes[~own], signals[~own], len(encoding.means) - 1)
-                inputs[own, start:end] = means[codes[own]] * gain[start:end]
-    offset = inputs[rows].mean(axis=0, dtype=np.float64).astype(np.float32)
-    inputs -= offset
-    return replace(encoder, offset=offset / gain), inputs
-
-
-def _gains(encoding: NumberEncoding | CategoryEncoding) -> Floats:
-    gains = np.ones(encoding.width)
-    if isinstance(encoding, NumberEncoding):
-        gains[1:] = _RAMP_GAIN
-    return gains
-
-
-def _scale(values: Floats, center: float, spread: float) -> Inputs:
+def scale_numbers(values: Floats, center: float, spread: float) -> Inputs:
     with np.errstate(over="ignore"):
         return ((values - center) / spread).clip(-_FAR, _FAR).astype(np.float32)
-
-
-def _fit_number(column: int, part: str, values: Floats, n_ramps: int) -> NumberEncoding:
-    values = _DATE_PARTS[part](values)
-    known = np.sort(values[np.isfinite(values)].clip(-1e300, 1e300))
-    marks_missing = part == "value" and bool(np.isnan(values).any())
-    if not len(known) or known[0] == known[-1]:
-        # Any other value, which no training row had, is to change nothing.
-        return NumberEncoding(column, part, 0.0, np.inf, np.empty(0), marks_missing)
-
-    def quantiles(shares: Floats) -> Floats:
-        return np.take(known, np.round(shares * (len(known) - 1)).astype(np.intp))
-
-    low, center, high = quantiles(np.array([0.25, 0.5, 0.75]))
-    if low == high:  # Mostly one value: the scale is how far the others lie from it.
-        low, high = 0, np.median(np.abs(known[known != center] - center))
-    spread = float(high - low)
-    knots = np.unique(_scale(quantiles(np.linspace(0, 1, n_ramps + 1)), center, spread))
-    if len(knots) < 3:  # One ramp would only repeat the value.
-        knots = knots[:0]
-    knots64 = knots.astype(np.float64)
-    return NumberEncoding(column, part, float(center), spread, knots64, marks_missing)
-
-
-def _fit_category(
-    column: int, n_levels: int, codes: Values, signals: Floats, max_hot: int
-) -> CategoryEncoding:
-    counts = np.bincount(codes, minlength=n_levels + 1)
-    shares = counts[: min(n_levels, max_hot)] / len(codes)
-    if n_levels <= min(max_hot, _MIN_LEVELS_FOR_MEANS):
-        return CategoryEncoding(column, shares, np.empty((n_levels + 1, 0)))
-    return CategoryEncoding(column, shares, _level_means(codes, signals, n_levels))
-
-
-def _level_means(codes: Values, signals: Floats, n_levels: int) -> Floats:
-    """Each level's mean signal above the overall mean, shrunk towards it for a rare level."""
-    counts = np.bincount(codes, minlength=n_levels + 1)
-    centered = signals - signals.mean(axis=0) if len(signals) else signals
-    sums = np.column_stack([np.bincount(codes, s, minlength=n_levels + 1) for s in centered.T])
-    means: Floats = sums / (counts[:, None] + _PRIOR_ROWS)
-    return means

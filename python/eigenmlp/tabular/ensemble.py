@@ -1,4 +1,4 @@
-"""How many networks to train, on which rows and for how long, and training them through joblib."""
+"""How many networks to train and for how long, and training them through joblib."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -16,10 +16,9 @@ from eigenmlp.engine.network import FLOAT32
 from eigenmlp.engine.state import TrainState
 from eigenmlp.engine.threads import count_threads
 from eigenmlp.progress import progress_bar
+from eigenmlp.tabular.splits import Indices, Split
 
-Indices = NDArray[np.intp]
-
-_MAX_VALIDATION_ROWS = 10_000
+_LOSSES = {"identity": "squared_error", "exp": "poisson"}  # By link; others have the log loss.
 
 
 def n_members(n_rows: int) -> int:
@@ -35,7 +34,7 @@ class Recipe(NamedTuple):
 
     def settings(self, link: str, n_threads: int) -> Settings:
         return Settings(
-            loss="squared_error" if link == "identity" else "log_loss",
+            loss=_LOSSES.get(link, "log_loss"),
             batch=self.batch,
             epochs=self.epochs,
             rate=4e-3,
@@ -67,49 +66,23 @@ def scout_recipe(n_rows: int, member_epochs: int) -> Recipe:
     return member_recipe(n_rows, max(1, member_epochs // 3), (64, 64))
 
 
-def split_rows(
-    strata: NDArray[Any], n_folds: int, rng: np.random.Generator, max_held: int
-) -> Iterator[tuple[Indices, Indices]]:
-    """Endless (training, held) splits, the held rows of one round never overlapping.
-
-    The rows are dealt to the folds in order of `strata`, so each fold has its share of every class
-    or of every range of the target. A row that is alone in its class is never held.
-    """
-    n_rows = len(strata)
-    n_folds = max(min(n_folds, n_rows), -(-n_rows // max_held))
-    while True:
-        shuffled = rng.permutation(n_rows)
-        order = shuffled[np.argsort(strata[shuffled], kind="stable")]
-        folds = np.empty(n_rows, np.intp)
-        folds[order] = np.arange(n_rows) % n_folds
-        if strata.dtype.kind == "i" and (counts := np.bincount(strata)).max() > 1:
-            folds[counts[strata] == 1] = -1
-        for fold in rng.permutation(np.unique(folds[folds >= 0])):
-            yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-
-
 def train_members(
     recipe: Recipe,
     layer: tuple[int, str],
-    n_members: int,
-    n_folds: int,
+    seeds: list[int],
     data: Data,
-    rng: np.random.Generator,
+    splits: Iterator[Split],
     n_jobs: int | None,
     shows_progress: bool,
 ) -> list[TrainState]:
-    """Train each member with its own fold held out, to keep its best epoch."""
+    """Train a member from each seed, with the next split's held rows choosing its best epoch."""
     import joblib  # slow to import, and prediction does without
 
-    samples, (outputs, link) = data.samples, layer
-    seeds = rng.integers(2**31, size=n_members).tolist()
-    weights = samples.weights
-    weighted = np.arange(len(samples.y)) if weights is None else np.flatnonzero(weights)
-    splits = split_rows(samples.y.ravel()[weighted], n_folds, rng, _MAX_VALIDATION_ROWS)
+    samples, (outputs, link), n_members = data.samples, layer, len(seeds)
     n_threads = count_threads(n_jobs)
     # A cluster has its own number of workers, whatever the cores here.
     backend, _ = joblib.parallel.get_active_backend(prefer="threads")
-    _, configured = joblib.parallel.get_active_backend()
+    _, configured = joblib.parallel.get_active_backend(prefer=None, require=None)
     local = getattr(backend, "uses_threads", False)
     widths = [samples.X.shape[1], *recipe.hidden, outputs]
     settings = recipe.settings(link, max(1, n_threads // n_members))
@@ -125,8 +98,8 @@ def train_members(
                 settings,
                 data.largest_target,
                 *samples[:3],
-                weighted[training],
-                weighted[held],
+                training,
+                held,
             )
             for seed, (training, held) in zip(seeds, splits, strict=False)
         ]
@@ -159,7 +132,7 @@ class _Watcher:
         largest_target: float,
         inputs: NDArray[Any],
         y: NDArray[Any],
-        weights: NDArray[Any] | None,
+        weights: NDArray[Any],
         training: Indices,
         held: Indices,
     ) -> TrainState | None:
@@ -169,8 +142,8 @@ class _Watcher:
             self.n_running += 1
         try:
             # A cluster may deliver arrays that are not aligned.
-            weights = None if weights is None else np.require(weights, requirements="A")
-            samples = Samples(inputs, np.require(y, requirements="A"), weights, rows=training)
+            y, weights = (np.require(array, requirements="A") for array in (y, weights))
+            samples = Samples(inputs, y, weights, rows=training)
             data = Data(samples, samples._replace(rows=held.astype(np.uint32)), 0, largest_target)
             report = partial(self._report, object())
             start = TrainState.start(widths, link, FLOAT32, seed)

@@ -1,20 +1,26 @@
-"""A typed table and its goal in, a TabularModel out."""
+"""Examples in, a TabularModel out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eigenmlp.engine.call import Data
 from eigenmlp.engine.interface import Samples
 from eigenmlp.engine.state import RandomSource, TrainState
-from eigenmlp.tables.cells import Floats
-from eigenmlp.tables.schema import TypedTable
+from eigenmlp.tables.columns import Values
 from eigenmlp.tabular import ensemble, relevance
-from eigenmlp.tabular.encoding import Rows, fit_encoder
-from eigenmlp.tabular.goals import Goal
+from eigenmlp.tabular.encoder_fitting import fit_encoder
+from eigenmlp.tabular.examples import Examples
+from eigenmlp.tabular.goals import Amounts
 from eigenmlp.tabular.model import TabularModel
+from eigenmlp.tabular.splits import Split, split_rows
+
+_MAX_VALIDATION_ROWS = 10_000
+_CALIBRATION_ROWS = 200_000
 
 
 class Options(NamedTuple):
@@ -28,37 +34,61 @@ class Options(NamedTuple):
     progress_bar: bool = False
 
 
+class Validation(NamedTuple):
+    """Rows that choose each member's best epoch, in place of a fold of the examples."""
+
+    values: list[Values]
+    y: NDArray[Any]
+
+
 def fit_table(
-    table: TypedTable, goal: Goal, weights: Floats | None, rows: Rows, options: Options
+    examples: Examples, options: Options, validation: Validation | None = None
 ) -> TabularModel:
-    """Fit to `rows` alone."""
     random = options.random
     random = np.random.RandomState(random) if isinstance(random, int) else random
     rng = np.random.default_rng(random.randint(2**31))
-    target, y, signals = goal.target.lesson(goal.values[rows])
-    used = [table.schema.columns[i] for i in table.schema.used]
-    encoder, inputs = fit_encoder(used, [v[rows] for v in table.values], signals, rng)
-    row_weights = None if weights is None else weights[rows].astype(np.float32)
-    data = Data(Samples(inputs, y, row_weights), largest_target=float(np.abs(y).max()))
+    examples = examples.merged()
+    n_rows = len(examples.rows)
+    target, signals = examples.goal.target.fitted(examples.y, examples.weights)
+    encoder, inputs, sources = fit_encoder(examples, signals, rng)
+    examples = examples.take(sources)
+    samples = Samples(inputs, target.encode(examples.y), examples.weights.astype(np.float32))
 
-    def train(recipe: ensemble.Recipe, n_networks: int, n_folds: int) -> list[TrainState]:
+    def folds(count: int) -> Iterator[Split]:
+        return split_rows(examples.groups, examples.y, count, rng, _MAX_VALIDATION_ROWS)
+
+    def train(recipe: ensemble.Recipe, count: int, splits: Iterator[Split]) -> list[TrainState]:
+        data = Data(samples, largest_target=float(np.abs(samples.y).max()))
+        seeds = rng.integers(2**31, size=count).tolist()
         return ensemble.train_members(
-            recipe,
-            target.layer,
-            n_networks,
-            n_folds,
-            data,
-            rng,
-            options.n_jobs,
-            options.progress_bar,
+            recipe, target.layer, seeds, data, splits, options.n_jobs, options.progress_bar
         )
 
-    recipe = ensemble.member_recipe(len(y), options.epochs, options.hidden)
+    recipe = ensemble.member_recipe(len(inputs), options.epochs, options.hidden)
     widths = [encoding.width for encoding in encoder.encodings]
-    if 1 < len(widths) <= relevance.MAX_COLUMNS:
-        scouts = train(ensemble.scout_recipe(len(y), recipe.epochs), 2, 2)
+    gains = relevance.screening_gains(inputs[:n_rows], widths, signals, examples.weights[:n_rows])
+    if gains is None and 1 < len(widths) <= relevance.MAX_COLUMNS:
+        scouts = train(ensemble.scout_recipe(len(inputs), recipe.epochs), 2, folds(2))
         gains = relevance.column_gains([s.network for s in scouts], inputs, widths, rng)
+    if gains is not None:
         inputs *= gains
         encoder = replace(encoder, gain=encoder.gain * gains)
-    n_members = options.n_members or ensemble.n_members(len(y))
-    return TabularModel(table.schema, target, encoder, train(recipe, n_members, max(5, n_members)))
+
+    n_members = options.n_members or ensemble.n_members(n_rows)
+    splits = folds(max(5, n_members))
+    if validation is not None:
+        n_held = len(validation.y)
+        samples = Samples(
+            np.concatenate([inputs, encoder.transform(validation.values)]),
+            np.concatenate([samples.y, target.encode(validation.y)]),
+            np.r_[examples.weights, np.ones(n_held)].astype(np.float32),
+        )
+        splits = repeat((np.arange(len(inputs)), len(inputs) + np.arange(n_held)))
+    model = TabularModel(examples.table.schema, target, encoder, train(recipe, n_members, splits))
+    if not isinstance(target, Amounts):
+        return model
+    rows = slice(0, n_rows, 1 + n_rows // _CALIBRATION_ROWS)
+    predicted = model.outputs_of_inputs(inputs[rows])
+    return replace(
+        model, target=target.calibrated(predicted, examples.y[rows], examples.weights[rows])
+    )

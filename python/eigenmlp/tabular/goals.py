@@ -1,5 +1,6 @@
 """What a tabular model predicts: one of some labels, or an amount."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -12,14 +13,8 @@ from eigenmlp.tables import target
 from eigenmlp.tables.cells import Floats
 
 _MAX_SIGNALS = 8
-
-
-class Lesson(NamedTuple):
-    """A target as the networks and the encoder learn it."""
-
-    target: "Labels | Amounts"
-    y: NDArray[Any]  # int32 class numbers, or (rows, 1) standard amounts in float32.
-    signals: Floats  # (rows, k): what a category's means are taken of.
+_LONG_TAIL = 2.0  # The skewness of an exponential distribution.
+_HEADROOM = 2.0  # Times the largest training target.
 
 
 @dataclass(frozen=True)
@@ -35,10 +30,16 @@ class Labels:
     def layer(self) -> tuple[int, str]:
         return output_layer(len(self.classes))
 
-    def lesson(self, codes: NDArray[Any]) -> Lesson:
-        largest = np.argsort(-np.bincount(codes), kind="stable")[:-1]
-        belongs = codes[:, None] == largest[:_MAX_SIGNALS]
-        return Lesson(self, codes.astype(np.int32), belongs / belongs.std(axis=0))
+    def fitted(self, codes: NDArray[Any], weights: Floats) -> tuple["Labels", Floats]:
+        """Also gives the (rows, k) signals that categories take their means of."""
+        shares = np.bincount(codes, weights) / weights.sum()
+        largest = np.argsort(-shares, kind="stable")[: max(1, np.count_nonzero(shares) - 1)]
+        largest = largest[:_MAX_SIGNALS]
+        deviations = np.sqrt(np.maximum(shares * (1 - shares), 1e-12))
+        return self, (codes[:, None] == largest) / deviations[largest]
+
+    def encode(self, codes: NDArray[Any]) -> NDArray[Any]:
+        return codes.astype(np.int32)
 
     def decode(self, outputs: NDArray[Any]) -> Floats:
         """A network's (rows, classes) probabilities, summing to 1 in float64."""
@@ -53,25 +54,52 @@ class Amounts:
     decimal: str  # The decimal mark of a target that came as text, or "".
     mean: float = 0.0  # The networks predict (y - mean) / scale.
     scale: float = 1.0
+    link: str = "identity"  # Or "exp", for amounts of one sign with a long tail.
+    low: float = -math.inf  # Predictions keep to the sign that all training targets had.
+    high: float = math.inf
 
     @property
     def layer(self) -> tuple[int, str]:
-        return 1, "identity"
+        return 1, self.link
 
-    def lesson(self, amounts: Floats) -> Lesson:
+    def fitted(self, amounts: Floats, weights: Floats) -> tuple["Amounts", Floats]:
+        """Also gives the (rows, 1) signal that categories take their means of."""
         size = float(np.abs(amounts).max()) or 1  # Squares of very small values would underflow.
-        mean, scale = float(amounts.mean()), size * float((amounts / size).std())
-        scaled = ((amounts - mean) / (scale or 1))[:, None]
-        return Lesson(replace(self, mean=mean, scale=scale), scaled.astype(np.float32), scaled)
+        mean = float(np.average(amounts, weights=weights))
+        scale = size * math.sqrt(np.average(((amounts - mean) / size) ** 2, weights=weights))
+        standard = (amounts - mean) / (scale or 1)
+        low = 0.0 if amounts.min() >= 0 else -math.inf
+        high = 0.0 if amounts.max() <= 0 else math.inf
+        target = replace(self, mean=mean, scale=scale, link="identity", low=low, high=high)
+        # Squared errors would spend the fit on the tail, and leave the many small amounts wrong.
+        # Poisson's loss does not, and still aims at the mean. An exponential can run far, though.
+        skewness = np.sign(mean) * np.average(standard**3, weights=weights)
+        if 0 in (low, high) and skewness > _LONG_TAIL:
+            low, high = max(low, -_HEADROOM * size), min(high, _HEADROOM * size)
+            target = replace(target, mean=0.0, scale=mean, link="exp", low=low, high=high)
+        return target, standard[:, None]
+
+    def calibrated(self, predicted: Floats, amounts: Floats, weights: Floats) -> "Amounts":
+        """Scaled so that predictions sum to what they should, despite a tail or the cut at zero."""
+        total = float(np.average(predicted, weights=weights))
+        if total == 0 or (self.link == "identity" and predicted.all()):
+            return self
+        factor = float(np.average(amounts, weights=weights)) / total
+        return replace(self, mean=self.mean * factor, scale=self.scale * factor)
+
+    def encode(self, amounts: Floats) -> NDArray[Any]:
+        standard = (amounts - self.mean) / (self.scale or 1)
+        return standard.clip(0 if self.link == "exp" else None, 1e30).astype(np.float32)[:, None]
 
     def decode(self, outputs: NDArray[Any]) -> Floats:
-        """A network's (rows, 1) standard amounts, as (rows,) in the target's own units."""
-        return self.mean + self.scale * outputs[:, 0].astype(np.float64)
+        """A network's (rows, 1) outputs, as (rows,) in the target's own units."""
+        return (self.mean + self.scale * outputs[:, 0].astype(np.float64)).clip(self.low, self.high)
 
 
 class Goal(NamedTuple):
     target: Labels | Amounts
     values: NDArray[Any]  # For each row, its position among the classes, or its amount.
+    cells: "pd.Series[Any]"  # As given.
 
 
 def read_goal(y: "pd.Series[Any]", X: pd.DataFrame, classify: bool) -> Goal:
@@ -79,9 +107,20 @@ def read_goal(y: "pd.Series[Any]", X: pd.DataFrame, classify: bool) -> Goal:
         classes, codes = target.read_labels(y)
         target.require_all(y, codes < 0)
         target.check_classes(str(y.name), classes, len(codes))
-        return Goal(Labels(str(y.name), classes), codes)
+        return Goal(Labels(str(y.name), classes), codes, y)
     amounts, decimal = target.read_amounts(y, X)
     target.require_all(y, np.isnan(amounts))
     if len(amounts) < 2:
         raise ValueError("a model needs at least 2 rows, and there is 1 sample")
-    return Goal(Amounts(str(y.name), decimal), amounts)
+    return Goal(Amounts(str(y.name), decimal), amounts, y)
+
+
+def read_answers(known: Labels | Amounts, y: "pd.Series[Any]", X: pd.DataFrame) -> NDArray[Any]:
+    """A later table's target, read as in training. A label that the model lacks is -1."""
+    if isinstance(known, Labels):
+        labels, codes = target.read_labels(y, known.classes)
+        target.require_all(y, codes < 0)
+        return target.match_labels(labels, known.classes)[codes]
+    amounts, _ = target.read_amounts(y, X, known.decimal)
+    target.require_all(y, np.isnan(amounts))
+    return amounts

@@ -1,40 +1,119 @@
-"""Fitting a model together with an honest test of it."""
+"""Fitting a model together with honest tests of it."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from eigenmlp.tables.cells import Floats
-from eigenmlp.tables.schema import TypedTable
-from eigenmlp.tabular.ensemble import split_rows
+from eigenmlp.tabular.examples import Examples
 from eigenmlp.tabular.fitting import Options, fit_table
-from eigenmlp.tabular.goals import Goal
 from eigenmlp.tabular.model import TabularModel
+from eigenmlp.tabular.repeats import groups_of_id
+from eigenmlp.tabular.splits import Split, split_by_time, split_rows
 
 MIN_ROWS = 10
 _MAX_HELD_ROWS = 5000
 _SPARE_SHARE = 0.05  # Holding out no more than this is not worth a second fit.
+_MAX_SIDE_ROWS = 100_000  # To train on for a test that the user did not ask for.
+_MIN_SIDE_ROWS = 50  # Of a table that gets such tests.
+_TIME_BLOCKS = 20
+
+Kind = Literal["rows", "groups", "latest", "file"]
 
 
-class HeldOut(NamedTuple):
+class Test(NamedTuple):
+    """A question, and the rows that answer it."""
+
+    of: Kind
+    name: str  # Of the column that gives the groups or the times.
+    split: Split  # Of the examples.
+
+
+class Result(NamedTuple):
     """Targets are positions among the classes, or amounts."""
 
+    of: Kind
+    name: str
     truth: NDArray[Any]
     outputs: Floats  # Probabilities or amounts.
     training_truth: NDArray[Any]
-    refitted: bool
 
 
-def fit_and_test(table: TypedTable, goal: Goal, options: Options) -> tuple[TabularModel, HeldOut]:
-    """Test a model on up to a fifth of the rows, unseen by that fit; then fit one to all."""
-    y = goal.values
-    pa.default_memory_pool().release_unused()
-    training, held = next(split_rows(y, 5, np.random.default_rng(options.random), _MAX_HELD_ROWS))
-    model = fit_table(table, goal, None, training, options)
-    outputs = model.outputs([values[held] for values in table.values])
-    refit = len(held) > _SPARE_SHARE * len(y)
-    if refit:
-        model = fit_table(table, goal, None, slice(None), options)
-    return model, HeldOut(y[held], outputs, y[training], refit)
+class Timeline(NamedTuple):
+    name: str
+    times: Floats  # For each row of the table.
+
+
+def plan_tests(
+    examples: Examples, group_name: str | None, timeline: Timeline | None, seed: int
+) -> list[Test]:
+    """The main test first. Unless the user chose that, also what an id or a date suggests."""
+    rng, y, columns = np.random.default_rng(seed), examples.y, examples.columns
+
+    def by_groups(groups: NDArray[np.intp]) -> Split:
+        return next(split_rows(groups, y, 5, rng, _MAX_HELD_ROWS))
+
+    def by_time(times: Floats) -> Split | None:
+        return split_by_time(times[examples.rows], examples.groups, _MAX_HELD_ROWS, rng)
+
+    if timeline is not None:
+        if (split := by_time(timeline.times)) is None:
+            raise ValueError(
+                f"{timeline.name!r} does not part the rows into earlier and later ones"
+            )
+        return [Test("latest", timeline.name, split)]
+    if len(np.unique(examples.groups)) < 2:
+        raise ValueError("every row is a copy of one, which leaves none to test on")
+    if group_name is not None:
+        return [Test("groups", group_name, by_groups(examples.groups))]
+
+    found, values = examples.id, examples.table.values
+    if found and found.fixes_target:
+        tests = [Test("groups", columns[found.column].name, by_groups(examples.groups))]
+    else:
+        tests = [Test("rows", "", by_groups(examples.groups))]
+    if len(y) < _MIN_SIDE_ROWS:
+        return tests
+    if found and not found.fixes_target:
+        column = columns[found.column]
+        ids = groups_of_id(column, values[found.column][examples.rows], examples.copies)
+        tests.append(Test("groups", column.name, _capped(by_groups(ids), rng)))
+    dates = [i for i, column in enumerate(columns) if column.kind == "date"]
+    dates = [i for i in dates if np.isnan(values[i]).mean() < 0.5]
+    if dates:  # Of a birthday, a date of joining and the date of the row, the last is the latest.
+        latest = max(dates, key=lambda i: float(np.nanmedian(values[i])))
+        if split := by_time(values[latest]):
+            tests.append(Test("latest", columns[latest].name, _capped(split, rng)))
+    return tests
+
+
+def in_blocks_of_time(examples: Examples, timeline: Timeline) -> Examples:
+    """Neighbours in time are alike, so stretches of time are the groups, where it has no others."""
+    if not np.array_equal(examples.groups, examples.copies):
+        return examples
+    _, first, copy_of = np.unique(examples.copies, return_index=True, return_inverse=True)
+    times = timeline.times[examples.rows[first]][copy_of]
+    blocks = np.searchsorted(np.sort(times), times) * _TIME_BLOCKS // len(times)
+    return examples._replace(groups=blocks) if len(np.unique(blocks)) >= 5 else examples
+
+
+def fit_and_test(
+    examples: Examples, tests: list[Test], options: Options
+) -> tuple[TabularModel, int, list[Result]]:
+    """Run each test on a fit of its own. Gives the model to keep, and how many rows it learned."""
+    results, kept = [], None
+    for test in tests:
+        training, held = (examples.take(rows) for rows in test.split)
+        model = fit_table(training, options)
+        results.append(Result(test.of, test.name, held.y, model.outputs(held.values()), training.y))
+        spare = len(examples.rows) - len(training.rows) <= _SPARE_SHARE * len(examples.rows)
+        if kept is None and spare and test.of != "latest":
+            kept = model, len(training.rows)
+    model, n_learned = kept or (fit_table(examples, options), len(examples.rows))
+    return model, n_learned, results
+
+
+def _capped(split: Split, rng: np.random.Generator) -> Split:
+    training, held = split
+    return np.sort(rng.permutation(training)[:_MAX_SIDE_ROWS]), held

@@ -12,7 +12,7 @@ from eigenmlp.remarks import Remarks
 from eigenmlp.tables.cells import Floats
 from eigenmlp.tables.columns import Values
 from eigenmlp.tables.schema import OpenBlocks, Schema
-from eigenmlp.tabular.encoding import Encoder
+from eigenmlp.tabular.encoding import Encoder, Inputs
 from eigenmlp.tabular.goals import Amounts, Labels
 
 _PREDICT_INPUTS = 2**22  # Encoded at a time when predicting.
@@ -43,12 +43,13 @@ class TabularModel:
     def outputs(self, values: list[Values]) -> Floats:
         """The members' mean: (rows, classes) probabilities, or (rows,) amounts."""
         step = max(1, _PREDICT_INPUTS // len(self.encoder.gain))
-        means = []
-        for start in range(0, len(values[0]), step):
-            inputs = self.encoder.transform([v[start : start + step] for v in values])
-            answers = (predict(m.network, inputs, "probabilities") for m in self.members)
-            means.append(sum(map(self.target.decode, answers)) / len(self.members))
-        return np.concatenate(means)
+        starts = range(0, len(values[0]), step)
+        blocks = (self.encoder.transform([v[i : i + step] for v in values]) for i in starts)
+        return np.concatenate([self.outputs_of_inputs(inputs) for inputs in blocks])
+
+    def outputs_of_inputs(self, inputs: Inputs) -> Floats:
+        answers = (predict(member.network, inputs, "probabilities") for member in self.members)
+        return np.asarray(sum(map(self.target.decode, answers)) / len(self.members))
 
     def check(self) -> None:
         """Raise ValueError unless the parts, each sound in itself, fit together."""

@@ -1,0 +1,148 @@
+"""Rows that belong together: copies of one row, and the rows of one id.
+
+A model tested on a copy of a training row, or on another row of a customer whose target never
+changes, is scored for its memory.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenmlp.tables.columns import Column, Values
+from eigenmlp.tabular.splits import Indices
+
+Keys = NDArray[np.uint64]
+
+_SAMPLE_ROWS = 20_000
+_MANY_VALUES = 100  # Of a number, past which two rows rarely agree on it by chance.
+_CONFLICT_SHARE = 0.1  # Of repeated rows whose targets differ. Copies' do not.
+_COMMON_ROWS, _COMMON_SHARE = 20, 0.01  # A row repeated this often is a common case.
+_MIN_IDS = 20  # Values that repeat.
+_MIN_UNNAMED_IDS = 50
+_MAX_ID_SHARE = 0.05  # Of all rows, for a typical id.
+_CHANGE_SHARE = 0.05  # Of the changes of target that chance would give, for "never changes".
+_ID_NAME = re.compile(
+    r"(?i:(.*[ _.-])?(id|key|no\.?|nr)|customer|user|person|patient|subject|store|firm)"
+    r"|.*[a-z](Id|ID)"
+)
+
+
+class Id(NamedTuple):
+    """A column whose values each stand for someone or something with a few rows."""
+
+    column: int
+    fixes_target: bool
+
+
+def fingerprints(columns: Sequence[Values]) -> Keys:
+    """A hash of each row's values."""
+    keys = np.zeros(len(columns[0]), np.uint64)
+    for values in columns:
+        numbers = values + 0.0  # So that -0 is 0.
+        numbers[np.isnan(numbers)] = np.nan
+        keys += numbers.view(np.uint64)
+        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+            keys ^= keys >> np.uint64(31)
+            keys *= np.uint64(factor)
+    return keys
+
+
+def find_copies(
+    columns: Sequence[Column], values: Sequence[Values], y: NDArray[Any], keys: Keys, order: Indices
+) -> Indices:
+    """A number for each row, which its copies share. `order` sorts the rows' fingerprints, `keys`.
+
+    Rows that repeat by chance are no copies, since new rows will repeat them too.
+    """
+    starts = np.r_[True, np.diff(keys[order]) != 0]
+    if not starts.all():
+        first = np.flatnonzero(starts)
+        counts = np.diff(first, append=len(keys))
+        conflicts = y[order[first]] != y[order[first + counts - 1]]  # Like rows are in order of y.
+        if _has_few_possible_rows(columns, values, order[first], conflicts[counts > 1].mean()):
+            starts[:] = True
+        starts |= np.repeat(counts >= max(_COMMON_ROWS, _COMMON_SHARE * len(keys)), counts)
+    copies = np.empty(len(keys), np.intp)
+    copies[order] = np.cumsum(starts) - 1
+    return copies
+
+
+def find_id(
+    columns: Sequence[Column], values: Sequence[Values], y: NDArray[Any], rows: Indices
+) -> Id | None:
+    """The coarsest id whose target never changes, or else the finest id.
+
+    `rows` has one of each set of copies, in a random order.
+    """
+    found: list[tuple[int, float, Id]] = []  # With the rank of its kind, and then of its size.
+    for position, column in enumerate(columns if len(columns) > 1 else ()):
+        ids, targets = _sample_of_whole_ids(column, values[position], y, rows)
+        repeats = ids[1:] == ids[:-1]
+        if np.count_nonzero(repeats) < max(_MIN_IDS, len(ids) / 4):
+            continue
+        sizes = np.diff(np.flatnonzero(np.r_[True, ~repeats, True]))
+        n_ids, typical = np.count_nonzero(sizes > 1), np.median(np.repeat(sizes, sizes))
+        if n_ids < _MIN_IDS or typical > _MAX_ID_SHARE * len(ids):
+            continue
+        named = _ID_NAME.fullmatch(column.name.strip())
+        if _never_changes(targets, repeats):
+            found.append((2, typical, Id(position, True)))
+        elif named or (column.kind == "category" and n_ids >= _MIN_UNNAMED_IDS):
+            found.append((1 if named else 0, -typical, Id(position, False)))
+    return max(found)[-1] if found else None
+
+
+def groups_of_id(column: Column, values: Values, copies: Indices) -> Indices:
+    """A number for each row, shared by those of one id. A row with none stays with its copies."""
+    labels = np.unique(values, return_inverse=True)[1]
+    counts = np.bincount(labels)
+    # A value with a large part of the table stands for "nobody", as 0 or "guest" may.
+    nobody = ~_is_known(column, values) | (counts > 4 * _MAX_ID_SHARE * len(values))[labels]
+    return np.where(nobody, len(counts) + copies, labels)
+
+
+def _is_known(column: Column, values: Values) -> NDArray[np.bool_]:
+    if column.kind != "category":
+        return ~np.isnan(values)
+    gap = column.levels.index("") if "" in column.levels else -1
+    return np.asarray((values != len(column.levels)) & (values != gap))
+
+
+def _has_few_possible_rows(
+    columns: Sequence[Column], values: Sequence[Values], different: Indices, conflict_share: float
+) -> bool:
+    possible = 1.0
+    for column, cells in zip(columns, values, strict=True):
+        sample = cells[different[:_SAMPLE_ROWS]]
+        shares = np.unique(sample, return_counts=True)[1] / len(sample)
+        if column.kind != "category" and len(shares) > max(_MANY_VALUES, len(sample) / 4):
+            return False
+        possible = min(possible / np.square(shares).sum(), 1e18)
+    # Columns that depend on each other allow fewer rows than that product. Then the targets tell.
+    return bool(possible <= 2 * len(different) or conflict_share >= _CONFLICT_SHARE)
+
+
+def _sample_of_whole_ids(
+    column: Column, values: Values, y: NDArray[Any], rows: Indices
+) -> tuple[Values, NDArray[Any]]:
+    """Known values in order, and their targets. A large table gives the rows of some values."""
+    chosen = _is_known(column, values)
+    if len(rows) > _SAMPLE_ROWS:
+        chosen &= fingerprints([values]) < np.uint64(2**64 * _SAMPLE_ROWS // len(rows))
+        if not chosen[rows[:_SAMPLE_ROWS]].any():
+            return values[:0], y[:0]
+    rows = rows[chosen[rows]][: 2 * _SAMPLE_ROWS]
+    rows = rows[np.argsort(values[rows], kind="stable")]
+    return values[rows], y[rows]
+
+
+def _never_changes(targets: NDArray[Any], repeats: NDArray[np.bool_]) -> bool:
+    """`repeats` says which rows have the id of the row before."""
+    before, after = targets[:-1][repeats], targets[1:][repeats]
+    shares = np.unique(after, return_counts=True)[1] / len(after)
+    by_chance = len(after) * (1 - np.square(shares).sum())
+    changes = np.count_nonzero(before != after)
+    return bool(by_chance >= _MIN_IDS and changes <= _CHANGE_SHARE * by_chance)
