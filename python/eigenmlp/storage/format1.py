@@ -66,9 +66,9 @@ def _column(
 ) -> Any:
     """Format 1 had times in UTC, short years from 1950, and no record of gaps or ranges."""
     formats: dict[str, tuple[str, dict[str, Any]]] = {
-        "number": ("Numbers", {"spelling": spelling, "unit": unit, "durations": True}),
+        "number": ("Numbers", {"spelling": spelling, "unit": unit, "format1": True}),
         "date": ("Dates", {"spelling": spelling, "zones": ["UTC"], "first_year": 1950}),
-        "time": ("Times", {"zones": ["UTC"]}),
+        "time": ("Times", {"zones": ["UTC"], "format1": True}),
         "boolean": ("Flags", {}),
         "category": ("Categories", {"levels": levels, "match_case": match_case, "format1": True}),
     }

@@ -156,13 +156,9 @@ class Flags:
     def are(keys: Collection[str]) -> bool:
         """A letter is a flag only beside its opposite: "f" and "n" may be anything."""
         words = {key.casefold() for key in keys}
-        letters = words & {"t", "f"}
-        return (
-            words <= TRUTH.keys()
-            and not words <= {"0", "1"}
-            and (not letters or not words & {"y", "n"} or len(letters) == 2)
-            and words != {"t", "f", "n"}
-        )
+        letters = words & {"t", "f", "y", "n"}
+        paired = letters <= {"t", "f"} or letters <= {"y", "n"} or len(letters) == 4
+        return paired and words <= TRUTH.keys() and not words <= {"0", "1"}
 
     def read(self, cells: Cells) -> Reading:
         spellings = Spellings.of(cells)
@@ -178,7 +174,18 @@ class Flags:
         return self.kind
 
 
-_PLAIN = Categories(format1=True)
+_PLAIN = Categories()
+
+
+def settle_keys(spellings: Spellings) -> tuple[Categories, list[str], Counter[str]]:
+    """A format without levels, the key of each spelling, and the number of rows with each key."""
+    counts = spellings.counts()
+    format = Categories.told_apart(counts)
+    key_of = {text: format.key(text) for text in spellings.texts}
+    totals: Counter[str] = Counter()
+    for text, count in counts.items():
+        totals[key_of[text]] += count
+    return format, [key_of[text] for text in spellings.texts], totals
 
 
 def key(spelling: str, match_case: bool = False) -> str:

@@ -187,7 +187,7 @@ def normalized(text: str) -> str:
     """Unicode's NFKC form. Sorting a run of accents takes quadratic time, hence the pieces."""
     if text.isascii():
         return text
-    pieces = (text[start : start + 1000] for start in range(0, len(text), 1000))
+    pieces = (text[start : start + 250] for start in range(0, len(text), 250))
     return "".join(unicodedata.normalize("NFKC", piece) for piece in pieces)
 
 

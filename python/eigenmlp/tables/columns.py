@@ -1,7 +1,6 @@
 """The one place that decides a column's kind. Each kind's own file settles its format."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from eigenmlp.tables.categories import FEW_VALUES, Categories, Flags, Spellings
+from eigenmlp.tables.categories import FEW_VALUES, Categories, Flags, Spellings, settle_keys
 from eigenmlp.tables.cells import Cells, Reading, contains_any, is_gap
 from eigenmlp.tables.counters import numbers_the_rows
 from eigenmlp.tables.dates import DateReader, Dates
@@ -24,11 +23,13 @@ from eigenmlp.tables.times import TimeReader, Times
 
 UNUSED = "unused"
 NUMBERS_THE_ROWS = "it numbers the rows"
+_ALL_DIFFERENT = "nearly every row has its own text, as an identifier or free text does"
 _READERS: tuple[type[Reader], ...] = (NumberReader, DateReader, TimeReader, DurationReader)
 _SAMPLE_CELLS = 500
-_FEW_STRAYS = 0.1  # Of a column's cells.
+_FEW_STRAYS = 0.2  # Of a column's cells.
 _CODE = re.compile(r"\d{4}[-/\d]\d*")
-_SEASON = r"^(?P<first>[12][0-9]{3})[-/](?P<next>[0-9]{2})$"
+_SEASON = re.compile(r"([12]\d{3})[-/](\d\d)")
+_DIGITS = "0123456789" + "".join(map(chr, range(0xFF10, 0xFF1A)))  # Full-width ones too.
 
 # A category is its position in `Column.levels`, or len(levels) for any other. The rest are float64.
 Values = NDArray[Any]
@@ -77,47 +78,58 @@ def settle_column(
     cells: Cells, judge: SpellingJudge, *, categorical: bool, numeric: bool, alone: bool
 ) -> tuple[Column, Reading | None]:
     """Decide a training column's kind, and read it. Nothing that the user names is left out."""
-    if cells.is_nested and not (categorical or numeric):
+    named = categorical or numeric
+    if cells.is_nested and not named:
         return _unused(cells, "it holds lists or records")
     reader = _named_reader(cells) if numeric else None if categorical else quantity_reader(cells)
-    format: Any
     if reader:
-        if not numeric and len(reader.strays) > max(1, _FEW_STRAYS * _count_present(reader)):
-            reader.refuse(
-                reader.strays,
-                ", unlike most of the column. Correct or empty such cells, count them as missing "
-                "(--numeric; numeric_features in Python), or read the column as categories "
-                "(--categorical; categorical_features)",
-            )
-        reading = judge.read(reader)
-        spelling, strays = judge.settled.get(cells.name, ""), len(reading.strays) / len(cells)
-        format = replace(reader.settled(spelling), spelling=spelling, strays=strays)
+        column, reading = _settle_quantity(reader, judge, any_strays=numeric)
     else:
         spellings = Spellings.of(cells)
-        format, keys, totals = _settle_categories(spellings)
-        n_words = len(totals) - ("" in totals)
-        if not categorical and n_words > max(FEW_VALUES, 0.9 * (len(cells) - totals[""])):
-            return _unused(
-                cells, "nearly every row has its own text, as an identifier or free text does"
-            )
-        is_flags = n_words and Flags.are(totals.keys() - {""})
-        format = Flags() if is_flags else format.with_levels(totals)
+        naming, keys, totals = settle_keys(spellings)
+        words = totals.keys() - {""}
+        if not named and len(words) > max(FEW_VALUES, 0.9 * (len(cells) - totals[""])):
+            return _unused(cells, _ALL_DIFFERENT)
+        format = Flags() if Flags.are(words) else naming.with_levels(totals)
         reading = format.look_up(spellings, keys)
+        column = Column(cells.name, format.kind, format, gaps=totals[""] / len(cells))
+    reason = "" if named else _reason_to_leave_out(column, reading.values, alone)
+    return _unused(cells, reason) if reason else (column, reading)
 
-    values, n_gaps, known = reading.values, int(np.count_nonzero(reading.gaps)), None
-    if not (categorical or numeric):
-        if n_gaps == len(values):
-            return _unused(cells, "it is empty")
-        if (values == values[0]).all():
-            return _unused(cells, "every row has the same value")
-        is_bare = isinstance(format, Numbers) and not format.unit
-        if is_bare and not alone and numbers_the_rows(cells.name, values):
-            return _unused(cells, NUMBERS_THE_ROWS)
-    if reader and len(finite := values if (mask := np.isfinite(values)).all() else values[mask]):
-        known = format.range_of(finite)
-        if len(finite) + n_gaps < len(values):  # The model knows infinities.
-            known = known._replace(low=-np.inf, high=np.inf)
-    return Column(cells.name, format.kind, format, gaps=n_gaps / len(values), range=known), reading
+
+def _settle_quantity(
+    reader: Reader, judge: SpellingJudge, any_strays: bool
+) -> tuple[Column, Reading]:
+    n_strays, name = len(reader.strays), reader.cells.name
+    if not any_strays and n_strays > 1 and n_strays > _FEW_STRAYS * _count_present(reader):
+        reader.refuse(
+            reader.strays,
+            ", unlike most of the column. Correct or empty such cells, count them as missing "
+            "(--numeric; numeric_features in Python), or read the column as categories "
+            "(--categorical; categorical_features)",
+        )
+    reading = judge.read(reader)
+    values, spelling = reading.values, judge.settled.get(name, "")
+    format: Any = replace(
+        reader.settled(spelling), spelling=spelling, strays=len(reading.strays) / len(values)
+    )
+    n_gaps, is_finite = int(np.count_nonzero(reading.gaps)), np.isfinite(values)
+    finite = values if is_finite.all() else values[is_finite]
+    known = format.range_of(finite) if len(finite) else None
+    if known and len(finite) + n_gaps < len(values):  # The model knows infinities.
+        known = known._replace(low=-np.inf, high=np.inf)
+    return Column(name, format.kind, format, gaps=n_gaps / len(values), range=known), reading
+
+
+def _reason_to_leave_out(column: Column, values: Values, alone: bool) -> str:
+    if column.gaps == 1:
+        return "it is empty"
+    if (values == values[0]).all():
+        return "every row has the same value"
+    is_bare = isinstance(column.format, Numbers) and not column.format.unit
+    if is_bare and not alone and numbers_the_rows(column.name, values):
+        return NUMBERS_THE_ROWS
+    return ""
 
 
 def quantity_reader(cells: Cells) -> Reader | None:
@@ -134,7 +146,7 @@ def _named_reader(cells: Cells) -> Reader | None:
         return reader
     reader = NumberReader(cells)
     if len(reader.strays):
-        if Flags.are(_settle_categories(Spellings.of(cells))[2].keys() - {""}):
+        if Flags.are(settle_keys(Spellings.of(cells))[2].keys() - {""}):
             return None
         reader.refuse(
             reader.strays, ", though the column is named as numeric", "a number or a date"
@@ -150,7 +162,7 @@ def _likeliest_reader(cells: Cells, least_share: float) -> Reader | None:
     typed = [(part.array.type, int((~is_gap(part.array)).sum())) for part in cells.typed]
     text, sample = cells.quantity_text, None
     n_text = 0 if text is None else len(text) - text.null_count
-    if text is not None and contains_any(text, "0123456789nN\uff10\uff11\uff12\uff15"):
+    if text is not None and contains_any(text, _DIGITS):
         sample = cells if len(text) <= _SAMPLE_CELLS else _sample(text)
     n_cells = n_text + sum(count for _, count in typed)
     best, most = None, least_share * n_cells
@@ -174,17 +186,6 @@ def _sample(text: pa.Array) -> Cells:
     return Cells(pd.Series(), spaced, [])
 
 
-def _settle_categories(spellings: Spellings) -> tuple[Categories, list[str], Counter[str]]:
-    """A format without levels, the key of each spelling, and the number of rows with each key."""
-    counts = spellings.counts()
-    format = Categories.told_apart(counts)
-    key_of = {text: format.key(text) for text in spellings.texts}
-    totals: Counter[str] = Counter()
-    for text, count in counts.items():
-        totals[key_of[text]] += count
-    return format, [key_of[text] for text in spellings.texts], totals
-
-
 def _unused(cells: Cells, reason: str) -> tuple[Column, None]:
     return Column(cells.name, UNUSED, reason=reason), None
 
@@ -198,15 +199,18 @@ def _are_codes(cells: Cells) -> bool:
     if cells.quantity_text is None:
         return False
     text = cells.quantity_text.drop_null()
-    if not _CODE.fullmatch(text[0].as_py()):
-        return False
-    lengths = pc.min_max(pc.binary_length(text)).as_py()
-    if lengths["min"] != lengths["max"]:
+    if not any(_CODE.fullmatch(cell) for cell in text[:3].to_pylist()):
         return False
     if pc.all(pc.ascii_is_decimal(text)).as_py():
-        return bool(pc.any(pc.starts_with(text, "0")).as_py())
-    seasons = pc.extract_regex(pc.unique(text), _SEASON).to_pylist()
-    return all(s and (int(s["first"]) + 1) % 100 == int(s["next"]) for s in seasons)
+        lengths = np.bincount(pc.binary_length(text))
+        padded = pc.match_substring_regex(text, "^0.").true_count
+        return bool(padded and lengths.max() >= 0.95 * len(text))
+    return all(_is_season(cell.as_py()) for cell in pc.unique(text))
+
+
+def _is_season(text: str) -> bool:
+    years = _SEASON.fullmatch(text)
+    return years is not None and (int(years[1]) + 1) % 100 == int(years[2])
 
 
 def _are_slips(reader: Reader) -> bool:
@@ -217,4 +221,4 @@ def _are_slips(reader: Reader) -> bool:
     n_stray_values = pc.count_distinct(reader.text.take(reader.strays)).as_py()
     if len(pd.unique(values[~np.isnan(values)])) <= FEW_VALUES:
         return bool(share >= 0.75 and n_stray_values == len(reader.strays))
-    return bool(share >= 0.8 or n_stray_values <= 5)
+    return bool(share >= 1 - _FEW_STRAYS or n_stray_values <= 5)

@@ -83,8 +83,8 @@ class DateReader(TimeReader):
                 offset[positions],
             )
         if any(isinstance(day, dict) for day in self._days):
-            year_first = trained and trained.spelling == YEAR_FIRST
-            self.spellings = ("dmy", "mdy", YEAR_FIRST) if year_first else DATE_ORDERS
+            self.spellings = DATE_ORDERS
+            self.lasting_option = "ymd" if trained and trained.spelling == YEAR_FIRST else ""
 
     @staticmethod
     def owns(kind: pa.DataType) -> bool:
@@ -110,6 +110,11 @@ class DateReader(TimeReader):
         whole, fraction, offsets = self._clocks
         return self.localized(starts[self._day_of_row] + whole, offsets) + fraction
 
+    def customary_spelling(self) -> str:
+        """Only those who write the day first part it from the month by a point."""
+        disputed = pc.take(self.text, self.disputed(self.spellings))
+        return "" if pc.match_substring_regex(disputed, r"\d\. ?\d+\.").false_count else "dmy"
+
     def spelling_for(self, option: str) -> str:
         needs_more = option == "ymd" and self.misfits(option).sum() > self.misfits(YEAR_FIRST).sum()
         return YEAR_FIRST if needs_more else option
@@ -123,8 +128,8 @@ class DateReader(TimeReader):
 
     def zones(self) -> list[str]:
         """A zone's name says more than its offsets, but only typed cells have one."""
-        named = {getattr(part.array.type, "tz", None) for part in self.cells.typed} - {None}
-        return list(named) if len(named) == 1 and self.text is None else super().zones()  # type: ignore[arg-type]
+        named = {array.type.tz for _, array in self.cells.typed if self.owns(array.type)} - {None}
+        return list(named) if len(named) == 1 and self.text is None else super().zones()
 
     def _days_in(self, order: str) -> list[Day | None]:
         return [day.get(order) if isinstance(day, dict) else day for day in self._days]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
-# Unasked, "ymd" is only for 24-01-31, or nearly every 31/01/24 could also be a day in 2031.
+# Unasked, "ymd" is only for 24-01-31 and 99/12/31, or nearly every 31/01/24 could be in 2031.
 YEAR_FIRST = "y/m/d"
 
 _MONTH_NAMES = """
@@ -26,7 +26,9 @@ _MONTHS = {
     for end in range(3, len(name) + 1)
     if name[:end] != "jui"
 } | {"mrz": 3, "mrt": 3, "maj": 5, "augusti": 8}
-_WEEKDAY = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +|[^\W\d]{2,10}\.?, +(?=\d+\D+\d)")
+_WEEKDAY = re.compile(
+    r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +|[^\W\d]{2,10}\.?, +(?=\d+\W+([^\W\d]|\d+\W+\d))"
+)
 _FILLER = re.compile(r"(?<=\d)(st|nd|rd|th|er)\b|\b(of|de)\b")
 _PART = re.compile(r"[0-9]+|[^\W\d_]+")
 _JOINED = re.compile(r"\w+([-/., ]+\w+){1,2}|\d\d?[^\W\d]+\d{2,4}")
@@ -87,7 +89,7 @@ def _read_day(text: str) -> Day | dict[str, Day] | None:
     orders = {"dmy": "dmy", "mdy": "mdy"}
     if shape == "nnn":
         orders[YEAR_FIRST] = "ymd"
-    if re.fullmatch(r"\d\d-\d\d-\d\d", text):
+    if re.fullmatch(r"\d\d-\d\d-\d\d|(00|3[2-9]|[4-9]\d)/\d\d/\d\d", text):
         orders["ymd"] = "ymd"
     days = {name: _arranged(parts, order) for name, order in orders.items()}
     return {name: day for name, day in days.items() if day}

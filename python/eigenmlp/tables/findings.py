@@ -113,7 +113,7 @@ def on_later_table(watches: Sequence[Watch], swayed: Sequence[tuple[str, str]]) 
     """`swayed` has a cell of each column whose spelling other cells decided, and that spelling."""
     return [
         *_remark(
-            "Cells that can be read two ways follow the table's other cells, and not training",
+            "Cells that can be read two ways follow the file's other cells, and not training",
             [f"{cell} is read {_SPELLINGS[spelling]}" for cell, spelling in swayed],
         ),
         *_remark(_STRAYS, [watch.more_strays() for watch in watches]),

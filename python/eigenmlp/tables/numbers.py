@@ -55,14 +55,13 @@ _SURE_MARK = re.compile(r"\d([.,])(?:\d\d?|\d{4,})(?![\d.,])|^-?0([.,])\d")
 class Numbers(Quantity):
     unit: str = ""  # What a number carries, such as "%", "$" or "kg".
     billions: bool = False  # Whether 2B is a number, as it is beside 340M.
-    durations: bool = False  # Whether one counts as its seconds, as in models of format 1.
 
     def reader(self, cells: Cells) -> "NumberReader":
         return NumberReader(cells, self)
 
     def describe(self) -> str:
-        details = [self.unit and f"in {self.unit}", self.spelling == "," and "decimal comma"]
-        return ", ".join([self.kind, *filter(None, details)])  # type: ignore[list-item]
+        details = [self.unit and f"in {self.unit}", "decimal comma" if self.spelling == "," else ""]
+        return ", ".join([self.kind, *filter(None, details)])
 
 
 class _Affix(NamedTuple):
@@ -71,6 +70,7 @@ class _Affix(NamedTuple):
     unit: str
     power: str = ""
     is_money: bool = False
+    written: str = ""  # All of it, which a model of format 1 may have as its unit.
 
 
 class _Written(NamedTuple):
@@ -90,6 +90,9 @@ class NumberReader(Reader):
         super().__init__(cells)
         self._plain: dict[str, Floats] = {}  # Where Arrow alone can read every cell.
         if self.text is not None:
+            if trained and contains_any(self.text, "uUsS"):  # Booleans, as a file holds them.
+                for word, digit in (("true", "1"), ("false", "0")):
+                    self.text = pc.replace_substring_regex(self.text, f"(?i)^{word}$", digit)
             if contains_any(self.text, ".,\uff0c\uff0e"):
                 self.spellings = DECIMAL_MARKS
             mark = "," if contains_any(self.text, ",") else "."
@@ -110,7 +113,7 @@ class NumberReader(Reader):
             return None
         if self.owns(array.type) or pa.types.is_boolean(array.type):
             return to_floats(array)
-        is_seconds = self.format.durations and pa.types.is_duration(array.type)
+        is_seconds = self.format.format1 and pa.types.is_duration(array.type)
         return to_seconds(array) if is_seconds else None
 
     def read_text(self, spelling: str) -> Floats:
@@ -138,6 +141,9 @@ class NumberReader(Reader):
                 return sure[1] or sure[2]
         return ""
 
+    def customary_spelling(self) -> str:
+        return "."
+
     def check(self) -> None:
         if not self._has_affixes:
             return
@@ -159,6 +165,8 @@ class NumberReader(Reader):
         unit = self.format.unit
         if affix is None or (affix.power == "B" and not (affix.is_money or self.format.billions)):
             return -1
+        if unit and affix.written == unit:
+            return 0
         if affix.is_money:  # `check` refuses a second currency.
             fits = not unit or bool(re.fullmatch(_CURRENCY, unit))
         else:
@@ -180,7 +188,7 @@ class NumberReader(Reader):
         counts: dict[_Affix, int] = {}
         for affix, count in zip(affixes, np.bincount(affix_of[positions]), strict=True):
             if affix:
-                unit = affix._replace(power="")
+                unit = affix._replace(power="", written="")
                 counts[unit] = counts.get(unit, 0) + count
         return sorted(counts, key=counts.__getitem__, reverse=True)
 
@@ -205,15 +213,13 @@ def _cast(text: pa.Array, mark: str) -> Floats:
 
 
 def _affix(before: str, after: str) -> _Affix | None:
-    found = _AFTER.fullmatch(after)
-    if found and bool(before) != bool(found["currency"]):
-        currency = before or found["currency"]
-        return _Affix(_SIGNS.get(currency, currency), (found["power"] or "").strip(), True)
-    if before:
-        return None
+    found, written = _AFTER.fullmatch(after), (before + after).strip()
+    signs = {_SIGNS.get(sign, sign) for sign in (before, found and found["currency"]) if sign}
+    if found and len(signs) == 1:
+        return _Affix(signs.pop(), (found["power"] or "").strip(), True, written)
     if after in ("", "B", *_PLAIN_POWERS):
         return _Affix("", after)
-    return _Affix(after.strip()) if _UNIT.fullmatch(after) else None
+    return _Affix(written) if len(signs) > 1 or _UNIT.fullmatch(after) else None
 
 
 def _digits_pattern(mark: str) -> str:

@@ -22,6 +22,7 @@ class Quantity(ABC):
 
     spelling: str = ""  # The decimal mark or date order of the training cells, if they showed one.
     strays: float = 0.0  # Their share of training's rows. Later tables may have any if it had.
+    format1: bool = False  # That file format took numbers and durations alike as seconds.
 
     kind = "number"
 
@@ -44,6 +45,7 @@ class Reader(ABC):
     """
 
     option = ""  # The option of `read_table` that names a spelling.
+    lasting_option = ""  # One given in training that no cell could show, so it holds for later.
     noun = "a number"
 
     def __init__(self, cells: Cells) -> None:
@@ -75,18 +77,28 @@ class Reader(ABC):
         """A shortcut: a spelling that some cell has, and that the others could not read."""
         return ""
 
+    def customary_spelling(self) -> str:
+        """How most people would mean these cells, or "" if people differ."""
+        return ""
+
     def spelling_for(self, option: str) -> str:
+        """The spelling that the user means by this value of the option."""
         return option
 
     def values(self, spelling: str) -> Floats:
         """Of every row; NaN for a gap and for a cell that does not fit."""
         if spelling not in self._values:
-            n_rows, typed = len(self.cells), self.cells.typed
-            values = np.full(n_rows, np.nan) if self.text is None else self.read_text(spelling)
-            if typed:
-                values = values if self.text is None else values.copy()
-                for (rows, _), read in zip(typed, self._typed, strict=True):
-                    values[rows] = np.nan if read is None else read
+            parts = list(zip(self.cells.typed, self._typed, strict=True))
+            if self.text is not None:
+                values = self.read_text(spelling).copy() if parts else self.read_text(spelling)
+            elif (
+                len(parts) == 1 and isinstance(parts[0][0].rows, slice) and parts[0][1] is not None
+            ):
+                return parts[0][1]
+            else:
+                values = np.full(len(self.cells), np.nan)
+            for (rows, _), read in parts:
+                values[rows] = np.nan if read is None else read
             self._values[spelling] = values
         return self._values[spelling]
 
@@ -117,8 +129,8 @@ class Reader(ABC):
         values = np.array([self.values(spelling) for spelling in spellings])
         return np.flatnonzero(np.fmin.reduce(values) < np.fmax.reduce(values))
 
-    def reading(self, spelling: str, named: bool = False) -> Reading:
-        """Raises for a cell of another type or spelling. `named` says that the user chose it."""
+    def reading(self, spelling: str, option: str = "") -> Reading:
+        """Raises for a cell of another type, or of a spelling that `option` may have ruled out."""
         for (rows, array), read in zip(self.cells.typed, self._typed, strict=True):
             if read is None and not (gaps := is_gap(array)).all():
                 self.refuse(np.arange(len(self.cells))[rows][~gaps], ", unlike the column's others")
@@ -130,10 +142,10 @@ class Reader(ABC):
         misfits = self.misfits(spelling)
         misfits[self.strays] = False
         if misfits.any():
-            flag = f"--{self.option.replace('_', '-')} {spelling!r}"
-            like = f"as {flag} says" if named else f"like the other {self.noun.split()[1]}s"
+            flag = f"--{self.option.replace('_', '-')} {option!r}"
+            like = f"as {flag} says" if option else f"like the other {self.noun.split()[1]}s"
             self.refuse(misfits.nonzero()[0], ". Write them all one way", f"written {like}")
-        return Reading(values, gaps, self.strays)
+        return Reading(values, gaps, self.strays[gaps[self.strays]])
 
     def refuse(self, rows: Rows, advice: str, what: str = "") -> NoReturn:
         more = f" (the first of {len(rows):,})" if len(rows) > 1 else ""

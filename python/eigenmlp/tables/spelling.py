@@ -4,12 +4,12 @@ An option decides, or else the column's own cells, the other columns, or the tra
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import pandas as pd
-import pyarrow.compute as pc
 
-from eigenmlp.tables.cells import NO_ROWS, Cells, Reading, Rows, contains_any
+from eigenmlp.tables.cells import Cells, Reading, Rows, contains_any
 from eigenmlp.tables.quantities import Reader
 
 # Gives a table's blocks of rows from its start. It may be called again, to look ahead.
@@ -39,31 +39,35 @@ class SpellingJudge:
         self._whole = (
             whole or trained is None or not attrs.keys().isdisjoint([*self._options, "separator"])
         )
-        self._is_later = trained is not None
         self._trained = trained or {}
         self._surveys: dict[type[Reader], _Survey] = {}
         self._open_blocks, self._categories = open_blocks, categories
         self.settled: dict[str, str] = {}  # By column, where the spelling made a difference.
-        self.swayed: dict[str, tuple[str, str]] = {}  # A cell that others decided, and to what.
+        self.swayed: dict[str, tuple[str, str]] = {}  # A cell read unlike training's, and how.
 
     def read(self, reader: Reader) -> Reading:
         name = reader.cells.name
         if len(reader.spellings) == 1:
             return reader.reading("")
-        if option := self._options[reader.option]:
+        if option := self._options[reader.option] or reader.lasting_option:
             self.settled[name] = reader.spelling_for(option)
-        elif name not in self.settled:
+            return reader.reading(self.settled[name], option)
+        if name not in self.settled:
             if len(reader.fitting) > 1 and not len(reader.disputed(reader.fitting)):
                 return reader.reading(reader.fitting[0])
             self.settled[name] = self._choose(reader)
-        return reader.reading(self.settled[name], named=bool(option))
+        spelling = self.settled[name]
+        trained = self._trained.get(name) or spelling
+        if trained != spelling and len(changed := reader.disputed([trained, spelling])):
+            self.swayed.setdefault(name, (reader.cells.locate(changed[0]), spelling))
+        return reader.reading(spelling)
 
     def _choose(self, reader: Reader) -> str:
         name = reader.cells.name
         trained = self._trained.get(name, "")
         shown = {name: reader.fitting[0]} if len(reader.fitting) == 1 else self._survey(reader)
         if name in shown:
-            return self._accept(reader, shown[name], by_itself=True)
+            return shown[name] if self._whole else self._confirmed(reader, shown[name])
         usual = trained if trained in shown.values() else self._usual(reader, trained)
         # Columns that have changed since training show how this table differs from that one.
         others = {s for column, s in shown.items() if self._trained.get(column, s) != s}
@@ -72,41 +76,29 @@ class SpellingJudge:
         choice = usual if not others else others.pop() if len(others) == 1 else ""
         if choice not in reader.fitting:
             self._refuse(reader, reader.disputed(reader.fitting), "no other cell tells which")
-        return choice if choice == usual else self._accept(reader, choice, by_itself=False)
+        # Where commas part the cells, one column's decimal comma is too little against training.
+        is_weak = self._separator == "," and (trained, choice) == (".", ",")
+        return choice if self._whole and not is_weak else self._confirmed(reader, choice)
 
-    def _accept(self, reader: Reader, shown: str, by_itself: bool) -> str:
-        """A spelling that some cells show, unless it would silently change what others say."""
-        trained = self._trained.get(reader.cells.name, "")
-        if not self._is_later or shown == trained:
+    def _confirmed(self, reader: Reader, shown: str) -> str:
+        """Other cells may confirm how a cell is expected to be read, but never change it."""
+        expected = self._trained.get(reader.cells.name) or reader.customary_spelling()
+        if shown == expected:
             return shown
-        # Among commas that part cells, a decimal comma elsewhere is weak evidence.
-        weak = not by_itself and self._separator == "," and reader.option == "decimal"
-        if self._whole and not weak:
-            doubtful = reader.disputed([trained, shown]) if trained else NO_ROWS
-        elif shown == self._usual(reader, trained):
-            return shown
-        else:
-            doubtful = reader.disputed(reader.spellings)
-            alone = self._usual(reader, trained, doubtful)
-            if alone not in ("", shown) and len(changed := reader.disputed([alone, shown])):
-                proof = (reader.misfits(alone) & ~reader.misfits(shown)).nonzero()[0]
-                where = reader.cells.locate(proof[0]) if len(proof) else "another column"
-                self._refuse(reader, changed, f"{where} is not written as in training")
-        if len(doubtful):
-            self.swayed[reader.cells.name] = reader.cells.locate(doubtful[0]), shown
+        changed = reader.disputed([expected, shown] if expected else reader.spellings)
+        if len(changed) and not expected:
+            self._refuse(reader, changed, "the training table does not tell which")
+        if len(changed):
+            proof = (reader.misfits(expected) & ~reader.misfits(shown)).nonzero()[0]
+            where = reader.cells.locate(proof[0]) if len(proof) else "another column"
+            self._refuse(reader, changed, f"{where} is not written as in training")
         return shown
 
-    def _usual(self, reader: Reader, trained: str, rows: Rows | None = None) -> str:
-        """The spelling of cells that nothing in their table decides, or "" if there is none.
-
-        Given `rows`, it is the spelling that any of them would have on its own.
-        """
+    def _usual(self, reader: Reader, trained: str) -> str:
+        """The spelling of cells that nothing in their table decides, or "" if there is none."""
         if reader.option != "decimal":
             return trained
-        assert reader.text is not None
         commas = contains_any(reader.text, ",")
-        if commas and rows is not None:
-            commas = not pc.match_substring(reader.text.take(rows), ",").false_count
         if self._separator == ";":  # This is how spreadsheets with a decimal comma save.
             return "," if trained == "," else ""
         if self._separator == ",":  # And they hardly ever save like this.
@@ -121,12 +113,7 @@ class SpellingJudge:
 
     def _refuse(self, reader: Reader, rows: Rows, cause: str) -> NoReturn:
         option = reader.option
-        spellings = reader.fitting if len(reader.fitting) > 1 else reader.spellings
-        choices = " or ".join(
-            repr(s.replace("/", ""))
-            for s in spellings
-            if len(rows) and not reader.misfits(s)[rows[0]]
-        )
+        choices = " or ".join(repr(s) for s in reader.spellings if not reader.misfits(s)[rows[0]])
         raise ValueError(
             f"{reader.cells.locate(rows[0])} can be read in more than one way, and {cause}. "
             f"Give --{option.replace('_', '-')} {choices} (in Python, {option}= of read_table, or "
@@ -148,13 +135,14 @@ class _Survey:
         while name not in self._shown and (block := next(self._blocks, None)) is not None:
             for label, series in block.items():
                 if series.dtype.kind in "OUS" and str(label) not in self._skipped:
-                    self._look_at(series)
+                    with suppress(TypeError):  # A column that no model could read.
+                        self._look_at(series)
         return self._shown
 
     def _look_at(self, series: "pd.Series[Any]") -> None:
-        for rows in (series.iloc[:_PROBE_ROWS], series)[len(series) <= _PROBE_ROWS :]:
+        for rows in (series.iloc[:_PROBE_ROWS], series) if len(series) > _PROBE_ROWS else [series]:
             reader = self._kind(Cells.of(rows))
-            if reader.text is None:
+            if reader.text is None or reader.cells.declared_category:
                 continue
             if len(reader.strays) > 0.2 * (len(rows) - reader.text.null_count):
                 return

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eigenmlp.tables.cells import Cells, Floats, Rows, distinct, to_floats, to_seconds
+from eigenmlp.tables.numbers import NumberReader
 from eigenmlp.tables.quantities import Groups, Quantity, Reader, plain_characters
 from eigenmlp.tables.zones import UTC, find_zone, offset_name, offsets_in
 
@@ -56,6 +57,7 @@ class TimeReader(Reader):
     def __init__(self, cells: Cells, trained: Times | None = None) -> None:
         super().__init__(cells)
         self.trained_zones = trained.zones if trained else []
+        self._format1 = trained is not None and trained.format1
         self.offsets: Floats | None = None  # Of each row, if any has one.
 
     @staticmethod
@@ -65,23 +67,20 @@ class TimeReader(Reader):
     def read_typed(self, array: pa.Array) -> Floats | None:
         if self.owns(array.type) or pa.types.is_duration(array.type):
             return to_seconds(array)
-        return (
-            to_floats(array)
-            if pa.types.is_floating(array.type) or pa.types.is_integer(array.type)
-            else None
-        )
+        return to_floats(array) if self._format1 and NumberReader.owns(array.type) else None
 
     def read_text(self, spelling: str) -> Floats:
         whole, fraction, offsets = read_clocks(self.text)
         return self.localized(whole, offsets) + fraction
 
     def check(self) -> None:
-        self.values(self.fitting[0])
+        self.values(self.fitting[0])  # Reading finds the offsets.
         zones = self.trained_zones
-        if self.offsets is not None and len(zones) > 1 and UTC not in zones:  # noqa: SIM102
-            if len(rows := np.flatnonzero(self.offsets == 0)):
-                advice = f", as in training ({', '.join(zones[:5])}). UTC hides the local hour"
-                self.refuse(rows, advice, "a local time")
+        if self.offsets is None or len(zones) < 2 or UTC in zones:
+            return
+        if len(rows := np.flatnonzero(self.offsets == 0)):
+            advice = f", as in training ({', '.join(zones[:5])}). UTC hides the local hour"
+            self.refuse(rows, advice, "a local time")
 
     def settled(self, spelling: str) -> Times:
         return Times(zones=self.zones())
