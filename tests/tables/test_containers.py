@@ -81,6 +81,11 @@ def test_one_record_is_one_row():
         )
 
 
+def test_nested_columns_of_polars_are_left_out_of_any_rows():
+    table = as_frame(pl.DataFrame({"a": [["x"], ["y"]], "b": [1, 2], "c": [{"d": "e"}] * 2}))
+    assert settle(table.iloc[[1, 0]], []).schema.used == [1]
+
+
 def test_records_keep_each_cell_as_it_is():
     big = 2**60 + 1
     table = as_frame([{"a": big}, {"a": big + 1}, {"a": None}])

@@ -95,6 +95,8 @@ def test_an_option_wins_and_a_cell_that_contradicts_it_is_named():
     with pytest.raises(ValueError, match=r"'1\.5' is not written as --decimal ','"):
         infer(["1.234", "1.5"], decimal=",")
     assert reread(DAY_FIRST, frame(days, date_order="mdy"))[0] == seconds("2024-01-02")[0]
+    with pytest.raises(ValueError, match="'DMY', and none of"):
+        infer(days, date_order="DMY")
     year_first = frame(["24/01/31", "24/02/01"], date_order="ymd")
     assert reread(year_first, frame(["24/03/04"])) == seconds("2024-03-04")
 

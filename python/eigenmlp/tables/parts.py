@@ -63,6 +63,10 @@ def without_views(kind: pa.DataType) -> pa.DataType:
     """The same type in a layout that every Arrow function takes; polars prefers others."""
     if pa.types.is_dictionary(kind):
         return pa.dictionary(pa.int32(), without_views(kind.value_type))
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(without_views(field.type)) for field in kind])
+    if pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        return pa.large_list(without_views(kind.value_type))
     if pa.types.is_string_view(kind):
         return pa.large_string()
     return pa.large_binary() if pa.types.is_binary_view(kind) else kind

@@ -133,7 +133,9 @@ class Reader(ABC):
         """Raises for a cell of another type, or of a spelling that `option` may have ruled out."""
         for (rows, array), read in zip(self.cells.typed, self._typed, strict=True):
             if read is None and not (gaps := is_gap(array)).all():
-                self.refuse(np.arange(len(self.cells))[rows][~gaps], ", unlike the column's others")
+                self.refuse(
+                    np.arange(len(self.cells))[rows][~gaps], ", as this column's cells must be"
+                )
         self.check()
         values = self.values(spelling)
         gaps = np.isnan(values)

@@ -10,11 +10,14 @@ from typing import Any, NoReturn
 import pandas as pd
 
 from eigenmlp.tables.cells import Cells, Reading, Rows, contains_any
+from eigenmlp.tables.days import DATE_ORDERS
+from eigenmlp.tables.numbers import DECIMAL_MARKS
 from eigenmlp.tables.quantities import Reader
 
 # Gives a table's blocks of rows from its start. It may be called again, to look ahead.
 OpenBlocks = Callable[[], Iterable[pd.DataFrame]]
 
+_OPTIONS = {"decimal": DECIMAL_MARKS, "date_order": DATE_ORDERS}
 _PROBE_ROWS = 200
 
 
@@ -33,7 +36,10 @@ class SpellingJudge:
         categories: Collection[str] = (),
         whole: bool = False,
     ) -> None:
-        self._options = {option: attrs.get(option) for option in ("decimal", "date_order")}
+        self._options = {option: attrs.get(option) for option in _OPTIONS}
+        for option, value in self._options.items():
+            if value not in (None, *_OPTIONS[option]):
+                raise ValueError(f"attrs[{option!r}] is {value!r}, and none of {_OPTIONS[option]}")
         self._separator = attrs.get("separator")
         # A file has one author. A frame may have been put together from anyone's rows.
         self._whole = (
