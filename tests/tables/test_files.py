@@ -160,8 +160,8 @@ def test_the_sheet_is_chosen_where_several_hold_data(write):
         assert values(em.read_table(path, sheet=sheet)) == READ
     with pytest.raises(ValueError, match=r"no sheet 'Date'.* 'lists', 'Data'"):
         em.read_table(path, sheet="Date")
-    with pytest.raises(ValueError, match="not a workbook"):
-        em.read_table(write(TEXT), sheet="Data")
+    with pytest.warns(DataWarning, match="not a workbook"):
+        assert len(em.read_table(write(TEXT), sheet="Data")) == 3
 
 
 def test_a_wrecked_workbook_is_read_or_refused(write):

@@ -4,9 +4,7 @@ import argparse
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from eigenmlp.cli.terminal import say as say
-from eigenmlp.cli.terminal import say_all as say_all
-from eigenmlp.cli.terminal import show as show
+from eigenmlp.cli.terminal import say
 
 if TYPE_CHECKING:
     import numpy as np

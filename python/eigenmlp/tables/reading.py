@@ -92,12 +92,12 @@ def open_table(
             reader: _Format
             if kind == "workbook":
                 reader = Sheet(source.unpacked(open_files), sheet, remarks)
-            elif sheet is not None:
-                raise ValueError(f"it is not a workbook, so it has no sheet {sheet!r}")
             elif kind == "parquet":
                 reader = ParquetFile(source.unpacked(open_files))
             else:
                 reader = DelimitedFile(source, encoding, remarks)
+        if sheet is not None and kind != "workbook":  # One command may read files of both kinds.
+            remarks.append(f"The sheet {sheet!r} is not looked for: {name} is not a workbook.")
         yield TableFile(name, reader, {"decimal": decimal, "date_order": date_order})
 
 
