@@ -29,6 +29,7 @@ def test_a_cell_that_nothing_decides_is_read_as_in_training():
     ("training", "later", "message"),
     [
         (POINTS, frame(["1.234", "1"], ["1", "0,5"]), "row 0, column 'c0': '1.234' .*another"),
+        (POINTS, frame(["0,5"], ["1.234"]), "column 'c1': '1.234' .*another"),
         (POINTS, frame(["1.234"], ["0,5"], separator=","), "'1.234' .*--decimal"),
         (POINTS, frame(["1.234", "0,5"], ["1", "1"]), "'1.234' .*row 1, column 'c0': '0,5'"),
         (COMMAS, frame(["1,234", "0.5"], ["1", "1"]), "'1,234' .*'0.5'"),

@@ -48,6 +48,8 @@ class SpellingJudge:
         self._trained = trained or {}
         self._surveys: dict[type[Reader], _Survey] = {}
         self._open_blocks, self._categories = open_blocks, categories
+        self._undecided: dict[tuple[str, str], Reader] = {}  # Both by option and spelling.
+        self._changed: set[tuple[str, str]] = set()
         self.settled: dict[str, str] = {}  # By column, where the spelling made a difference.
         self.swayed: dict[str, tuple[str, str]] = {}  # A cell read unlike training's, and how.
 
@@ -63,6 +65,8 @@ class SpellingJudge:
                 return reader.reading(reader.fitting[0])
             self.settled[name] = self._choose(reader)
         spelling = self.settled[name]
+        if not self._whole:
+            self._hold_to_training(reader, spelling)
         trained = self._trained.get(name) or spelling
         if trained != spelling and len(changed := reader.disputed([trained, spelling])):
             self.swayed.setdefault(name, (reader.cells.locate(changed[0]), spelling))
@@ -71,6 +75,8 @@ class SpellingJudge:
     def _choose(self, reader: Reader) -> str:
         name = reader.cells.name
         trained = self._trained.get(name, "")
+        if not self._whole and trained in reader.fitting:
+            return trained
         shown = {name: reader.fitting[0]} if len(reader.fitting) == 1 else self._survey(reader)
         if name in shown:
             return shown[name] if self._whole else self._confirmed(reader, shown[name])
@@ -85,6 +91,18 @@ class SpellingJudge:
         # Where commas part the cells, one column's decimal comma is too little against training.
         is_weak = self._separator == "," and (trained, choice) == (".", ",")
         return choice if self._whole and not is_weak else self._confirmed(reader, choice)
+
+    def _hold_to_training(self, reader: Reader, spelling: str) -> None:
+        """Refuse a frame with one column that only training decides, and one that has changed."""
+        key = reader.option, spelling
+        if spelling != self._trained[reader.cells.name]:
+            self._changed.add(key)
+        elif len(reader.fitting) > 1:
+            self._undecided.setdefault(key, reader)
+        for (option, trained), undecided in self._undecided.items():
+            for other in undecided.fitting:
+                if other != trained and (option, other) in self._changed:
+                    self._confirmed(undecided, other)
 
     def _confirmed(self, reader: Reader, shown: str) -> str:
         """Other cells may confirm how a cell is expected to be read, but never change it."""
