@@ -19,8 +19,10 @@ from sklearn import metrics
 import eigenmlp as em
 from eigenmlp import progress
 from eigenmlp.cli import main, predict, scores
+from eigenmlp.cli.decisions import Cut, usual_cut
 from eigenmlp.cli.outputs import check_outputs
 from eigenmlp.tables import delimited
+from eigenmlp.tabular.goals import Labels
 
 
 @pytest.fixture(scope="module")
@@ -314,7 +316,8 @@ def test_two_classes_are_scored_for_the_positive_one(classes, share, positive):
     truth = (rng.random(200) < share).astype(int)
     second = 0.3 * truth + 0.7 * rng.random(200)
     probabilities = np.c_[1 - second, second]
-    found = scores.classification_scores(truth, probabilities, classes)
+    cut = usual_cut(Labels("y", np.array(classes), rarest=int(share < 0.5)))
+    found = scores.classification_scores(truth, probabilities, classes, cut)
     is_positive, ranks = truth == positive, probabilities[:, positive]
     assert found["auc"] == metrics.roc_auc_score(is_positive, ranks)
     assert found["average_precision"] == metrics.average_precision_score(is_positive, ranks)
@@ -326,14 +329,14 @@ def test_two_classes_are_scored_for_the_positive_one(classes, share, positive):
 def test_absent_classes_are_left_out_of_the_scores():
     rng = np.random.default_rng(0)
     truth, probabilities = rng.integers(3, size=100), rng.dirichlet([1] * 4, 100)
-    found = scores.classification_scores(truth, probabilities, [*"abcd"])
+    found = scores.classification_scores(truth, probabilities, [*"abcd"], None)
     each = np.eye(3)[truth], probabilities[:, :3]
     assert found["auc"] == pytest.approx(metrics.roc_auc_score(*each))
     assert found["average_precision"] == pytest.approx(metrics.average_precision_score(*each))
     assert found["recall"] == pytest.approx(
         metrics.recall_score(truth, probabilities.argmax(axis=1), labels=[0, 1, 2], average="macro")
     )
-    only_no = scores.classification_scores(truth * 0, probabilities[:, :2], ["no", "yes"])
+    only_no = scores.classification_scores(truth * 0, probabilities[:, :2], ["no", "yes"], Cut(1))
     assert [only_no[key] for key in ("auc", "average_precision", "recall")] == [None] * 3
     assert "AUC undefined" in scores.headline(only_no)
 

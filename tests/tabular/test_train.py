@@ -216,3 +216,18 @@ def test_a_mistake_is_refused_before_training(options, message, files, write, tr
     assert (result.code, result.out) == (2, "")
     assert message in result.err
     assert not (tmp_path / "m.safetensors").exists()
+
+
+def test_the_rarer_class_is_the_positive_one_in_every_command(write, train, run):
+    x = np.random.default_rng(0).normal(size=(400, 2))
+    table = pd.DataFrame({"x": x[:, 0], "left": np.where(x.sum(axis=1) > 2, "fraud", "ok")})
+    path = write(table.to_csv(index=False))
+    assert "for 'fraud'" in train(path).out
+    assert "Predicting 'fraud'" in run("predict", "m.safetensors", path, "--threshold", 0.1).err
+    mostly_fraud = write(table.sort_values("left")[:40].to_csv(index=False))
+    assert "for 'fraud'" in run("evaluate", "m.safetensors", mostly_fraud).out
+
+
+def test_the_target_shows_how_a_file_spells_its_features(write, train):
+    rows = "".join(f"{588 + i if i % 2 else f'1.{392 + i}'}\t{i}.5\n" for i in range(30))
+    assert train(write("x\tleft\n" + rows)).code == 0

@@ -1,8 +1,7 @@
 """From probabilities to a class: the likeliest, or the positive one of two from a threshold on."""
 
 import argparse
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from eigenmlp.remarks import Remarks
 
 if TYPE_CHECKING:
+    from eigenmlp.tabular.goals import Amounts, Labels
     from eigenmlp.tabular.model import TabularModel
 
 _POSITIVE = {"1", "+1", "1.0", "true", "t", "yes", "y", "positive", "pos"}
@@ -29,13 +29,17 @@ def decide(probabilities: NDArray[np.float64], cut: Cut | None) -> NDArray[np.in
     return np.where(reached, cut.positive, 1 - cut.positive)
 
 
-def positive_class(classes: Sequence[Any], counts: Sequence[int] = (1, 1)) -> int:
-    """Of two classes: the yes of a yes and a no, or the rarer that occurs, or else the second."""
-    words = [str(label).strip().lower() for label in classes]
+def usual_cut(target: "Labels | Amounts") -> Cut | None:
+    """Of two classes, the positive is the yes of a yes and a no, or else the rarer in training."""
+    from eigenmlp.tabular.goals import Labels
+
+    if not isinstance(target, Labels) or len(target.classes) != 2:
+        return None
+    words = [str(label).strip().lower() for label in target.classes]
     for position in (0, 1):
         if words[position] in _POSITIVE and words[1 - position] in _NEGATIVE:
-            return position
-    return min((1, 0), key=lambda position: counts[position] or np.inf)
+            return Cut(position)
+    return Cut(target.rarest % 2)
 
 
 def add_cut_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,16 +62,17 @@ def read_cut(args: argparse.Namespace, model: "TabularModel", remarks: Remarks) 
     from eigenmlp.tables.cells import listed
     from eigenmlp.tables.target import match_labels
 
+    usual = usual_cut(model.target)
     if args.threshold is None and args.positive is None:
-        return None
+        return usual
     classes = getattr(model.target, "classes", np.empty(0))
-    if len(classes) != 2:
+    if usual is None:
         option = "--positive" if args.threshold is None else "--threshold"
         actual = f"has {len(classes)} classes" if len(classes) else "predicts amounts"
         raise ValueError(f"{option} is for a model of two classes, and this one {actual}")
     names = [str(label) for label in classes]
     if args.positive is None:
-        positive = positive_class(names)
+        positive = usual.positive
     elif (positive := int(match_labels(np.array([args.positive], object), classes)[0])) < 0:
         raise ValueError(f"--positive must be one of {listed(names)}, got {args.positive!r}")
     if args.threshold is not None:

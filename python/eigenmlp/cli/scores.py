@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenmlp.cli.decisions import Cut, decide, positive_class
-from eigenmlp.cli.terminal import printable as printable
+from eigenmlp.cli.decisions import Cut, decide
+from eigenmlp.cli.terminal import printable
 
 _MAX_MATRIX_CLASSES = 20
 _SMALLEST_PROBABILITY = 1e-15
@@ -17,7 +17,7 @@ def classification_scores(
     truth: NDArray[np.intp],
     probabilities: NDArray[np.float64],
     classes: Sequence[Any],
-    cut: Cut | None = None,
+    cut: Cut | None,
 ) -> dict[str, Any]:
     """`truth` holds positions in `classes`, which may go on past the columns of `probabilities`.
 
@@ -30,9 +30,7 @@ def classification_scores(
     given = probabilities[np.arange(n_rows), truth % n_known] * (truth < n_known)
     labels = [c if isinstance(c, int | float | str) else str(c) for c in classes]
     counts = confusion.sum(axis=1)
-    positive = None
-    if n_known == 2:
-        positive = cut.positive if cut else positive_class(classes[:2], counts[:2].tolist())
+    positive = None if cut is None else cut.positive
     scored = [i for i in range(len(classes)) if counts[i] and positive in (None, i)]
     return {
         "rows": n_rows,

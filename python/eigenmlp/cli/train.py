@@ -2,6 +2,7 @@
 
 import argparse
 
+from eigenmlp.cli.decisions import usual_cut
 from eigenmlp.cli.outputs import check_outputs
 from eigenmlp.cli.subcommand import Subparsers
 from eigenmlp.cli.table_files import add_table_arguments
@@ -72,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
 
     write_model(args.model, Stored(model.estimator_name, parameters, model))
     say(f"Saved {args.model}, trained on {n_learned:,} of {len(examples.goal.values):,} rows.")
-    show(training_report.describe(results, classes))
+    show(training_report.describe(results, classes, usual_cut(model.target)))
     if args.plot:
         histories = [member.history for member in model.members]
         truth, predicted = training_report.answers(results[0], classes)

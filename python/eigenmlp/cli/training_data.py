@@ -9,9 +9,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from eigenmlp.cli.evaluate import read_truth
-from eigenmlp.cli.scores import printable
 from eigenmlp.cli.table_files import reading_options, rows_with_target
-from eigenmlp.cli.terminal import say, say_all
+from eigenmlp.cli.terminal import printable, say, say_all
 from eigenmlp.remarks import Remarks
 from eigenmlp.tables import read_table, target
 from eigenmlp.tables.cells import find_columns
@@ -53,17 +52,19 @@ def read_training(args: argparse.Namespace) -> Training:
     if len(y) < MIN_ROWS:
         raise ValueError(f"training needs at least {MIN_ROWS} rows, and there are {len(y)}")
     groups = read_groups(table[group[0]]) if group else None
-    timeline = _read_timeline(table[time]) if time else None
+    timeline = _read_timeline(table, time[0]) if time else None
     # New groups have no use for the old ones' names.
     left_out = dict.fromkeys(group, "--group") | dict.fromkeys(ignored, "--ignore")
-    table = table.drop(columns=[target_name, *left_out])
+    beside = table[[target_name, *left_out]]
+    table = table.drop(columns=beside.columns)
     if table.columns.empty:
         raise ValueError(f"{args.table} has no column to learn from besides {target_name!r}")
 
     remarks: Remarks = []
     categorical, numeric = (sorted({*given} - {*left_out}) for given in (categorical, numeric))
-    goal, typed = read_goal(y, table, classify), settle(table, remarks, categorical, numeric)
-    del table
+    goal = read_goal(y, table, classify)
+    typed = settle(table, remarks, categorical, numeric, beside)
+    del table, beside
     pa.default_memory_pool().release_unused()
     examples = gather(typed, goal, remarks, groups=groups)
 
@@ -97,10 +98,9 @@ def read_test(
     return values, truth, classes
 
 
-def _read_timeline(column: pd.DataFrame) -> Timeline:
-    (name,) = column.columns
+def _read_timeline(table: pd.DataFrame, name: str) -> Timeline:
     try:
-        (times,) = settle(column, [], numeric=[name]).values
+        (times,) = settle(table[[name]], [], numeric=[name], beside=table.drop(columns=name)).values
     except ValueError as error:
         raise ValueError(f"--time needs a column of dates or numbers: {error}") from None
     return Timeline(name, times)

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from eigenmlp.cli import scores
+from eigenmlp.cli.decisions import Cut
+from eigenmlp.cli.terminal import printable
 from eigenmlp.tabular.holdout import Result
 
 # By the kind of test: its name, and what its rows stand for.
@@ -16,11 +18,11 @@ _TESTS = {
 }
 
 
-def describe(results: list[Result], classes: list[Any] | None) -> str:
+def describe(results: list[Result], classes: list[Any] | None, cut: Cut | None) -> str:
     paragraphs = []
     for result in results:
         name, meaning = (text.format(repr(result.name)) for text in _TESTS[result.of])
-        guess, ours, trivial = _scores(result, classes)
+        guess, ours, trivial = _scores(result, classes, cut)
         labels = f"{name}, {len(result.truth):,} rows:", f"Baseline, always {guess}:"
         width = max(map(len, labels))
         paragraphs.append(
@@ -38,7 +40,7 @@ def answers(result: Result, classes: list[Any] | None) -> tuple[Any, Any]:
     return [classes[i] for i in result.truth], [classes[i] for i in result.outputs.argmax(axis=1)]
 
 
-def _scores(result: Result, classes: list[Any] | None) -> tuple[str, Any, Any]:
+def _scores(result: Result, classes: list[Any] | None, cut: Cut | None) -> tuple[str, Any, Any]:
     """What a model that learned nothing would guess; our scores; and its scores."""
     _, _, truth, outputs, training_truth = result
     if classes is None:
@@ -47,7 +49,7 @@ def _scores(result: Result, classes: list[Any] | None) -> tuple[str, Any, Any]:
         return "the mean", ours, trivial
     shares = np.bincount(training_truth, minlength=outputs.shape[1]) / len(training_truth)
     return (
-        scores.printable(str(classes[shares.argmax()])),
-        scores.classification_scores(truth, outputs, classes),
-        scores.classification_scores(truth, np.broadcast_to(shares, outputs.shape), classes),
+        printable(str(classes[shares.argmax()])),
+        scores.classification_scores(truth, outputs, classes, cut),
+        scores.classification_scores(truth, np.broadcast_to(shares, outputs.shape), classes, cut),
     )

@@ -21,6 +21,7 @@ _HEADROOM = 2.0  # Times the largest training target.
 class Labels:
     name: str
     classes: NDArray[Any]  # Sorted.
+    rarest: int = -1  # The position of the class that had the fewest rows.
 
     def __post_init__(self) -> None:
         if self.classes.ndim != 1 or len(self.classes) < 2:
@@ -107,7 +108,8 @@ def read_goal(y: "pd.Series[Any]", X: pd.DataFrame, classify: bool) -> Goal:
         classes, codes = target.read_labels(y)
         target.require_all(y, codes < 0)
         target.check_classes(str(y.name), classes, len(codes))
-        return Goal(Labels(str(y.name), classes), codes, y)
+        rarest = len(classes) - 1 - np.bincount(codes)[::-1].argmin()  # The last, in a tie.
+        return Goal(Labels(str(y.name), classes, int(rarest)), codes, y)
     amounts, decimal = target.read_amounts(y, X)
     target.require_all(y, np.isnan(amounts))
     if len(amounts) < 2:
