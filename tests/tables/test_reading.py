@@ -10,6 +10,8 @@ import eigenmlp as em
 from eigenmlp.remarks import DataWarning
 from eigenmlp.tables import delimited
 from eigenmlp.tables.reading import open_table
+from eigenmlp.tables.schema import settle
+from tables.support import read
 
 POOLS = []  # A memory pool must outlive whatever it gave out.
 
@@ -260,3 +262,10 @@ def test_headers_of_numbers_pass(header, row, write):
 @pytest.mark.parametrize("row", ["Ann,unknown,-", "Ann,tbd,", "Ann,about 3,ca. 4", "Bo,tbd,tbd"])
 def test_a_first_row_with_stray_cells_is_no_row_of_units(row, write):
     assert len(em.read_table(write(f"name,age,size\n{row}\nBo,1,2\nCy,3,4\nDi,5,6\n"))) == 4
+
+
+@pytest.mark.parametrize("header", ["a,b", "0,1", "2020,2021", "1st,2nd"])
+def test_a_model_of_an_array_takes_any_header(tmp_path, header):
+    (tmp_path / "new.csv").write_text(f"{header}\n0.5,1\n2,3\n")
+    schema = settle(pd.DataFrame([[1.5, 2], [3, 4]]), []).schema
+    assert read(schema, em.read_table(tmp_path / "new.csv")) == [[0.5, 2], [1, 3]]

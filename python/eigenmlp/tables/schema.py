@@ -1,6 +1,5 @@
 """How a model reads a table. `fit` settles it, and later tables are read by it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from eigenmlp.remarks import Remarks
-from eigenmlp.tables.cells import LINE, Cells, find_columns, listed, name_key, quoted
+from eigenmlp.tables.cells import Cells, find_columns, name_key, quoted
 from eigenmlp.tables.columns import NUMBERS_THE_ROWS, Column, Values, settle_column
 from eigenmlp.tables.findings import Watch, on_later_table, on_training
 from eigenmlp.tables.quantities import Quantity
@@ -65,11 +64,6 @@ class Schema:
         given = [str(name) for name in frame.columns]
         if (self.has_names and _has_names(frame)) or sorted(given) == sorted(names):
             return find_columns([names[i] for i in used], given, known=names)
-        if frame.index.name == LINE and any(re.match(r"[-+]?\.?\d", name) for name in given):
-            raise ValueError(
-                f"the file's header, {listed(given, 4)}, looks like a row of data. "
-                "Add a first line that names the columns"
-            )
         if len(given) != len(names):
             raise ValueError(
                 f"X has {len(given)} features, but {reader} is expecting "
