@@ -163,3 +163,15 @@ def test_a_row_has_its_own_values_in_any_frame_or_there_is_an_error(training, po
                 n_compared += cell in seen
                 np.testing.assert_equal(value, seen.setdefault(cell, value), repr(pool[cell]))
     assert n_compared > 50
+
+
+@pytest.mark.parametrize("tags", [[], ["a"], ["a", "b"], {"a": 1, "b": 2}])
+def test_a_record_that_holds_a_list_is_still_one_row(tags):
+    schema = settle(as_frame({"price": [1.5, 4], "tags": [["a"], []]}), []).schema
+    assert read(schema, as_frame({"price": 2.5, "tags": tags})) == [[2.5]]
+
+
+def test_rows_of_a_frame_keep_their_names_in_a_list():
+    table = pd.DataFrame({"a": [1.5, 2.5], "b": [7.5, 9.5]})
+    rows = [row for _, row in table[["b", "a"]].iterrows()]
+    assert read(settle(table, []).schema, as_frame(rows)) == [[1.5, 2.5], [7.5, 9.5]]

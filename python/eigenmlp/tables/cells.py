@@ -93,11 +93,11 @@ def as_frame(X: Any, as_matrix: Callable[[Any], NDArray[Any]] = np.asarray) -> p
     X = _computed(X)
     if isinstance(X, pd.DataFrame):
         frame = X
-    elif isinstance(X, Mapping) and any(map(pd.api.types.is_list_like, X.values())):
+    elif isinstance(X, Mapping) and all(map(pd.api.types.is_list_like, X.values())):
         frame = pd.DataFrame({name: _as_column(cells) for name, cells in X.items()})
     elif isinstance(X, Mapping):
         frame = pd.DataFrame([dict(X)], dtype=object)
-    elif isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
+    elif isinstance(X, list | tuple) and X and isinstance(X[0], Mapping | pd.Series):
         frame = pd.DataFrame(list(X), dtype=object)
     elif isinstance(X, np.ndarray) and X.dtype.names:
         frame = pd.DataFrame(X)
