@@ -163,3 +163,11 @@ def test_ordinary_rows_raise_no_remark(seed):
         for start in range(2000, min(n, 2000 + 20 * size), size):
             read(schema, table[start : start + size], remarks=remarks)
     assert remarks == []
+
+
+@pytest.mark.parametrize("cells", [[*AMOUNTS, -np.inf], [*WRITTEN, "inf"], [*WRITTEN, "1e999"]])
+def test_an_infinite_cell_is_named_and_hides_no_other(cells):
+    remarks = []
+    settle(frame(cells), remarks)
+    assert [r.startswith("Infinite cells") and "row 1000, column" in r for r in remarks] == [True]
+    assert "far outside those of training" in remarks_on(frame(cells), frame([1e6]))[0]

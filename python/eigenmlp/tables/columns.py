@@ -116,8 +116,6 @@ def _settle_quantity(
     n_gaps, is_finite = int(np.count_nonzero(reading.gaps)), np.isfinite(values)
     finite = values if is_finite.all() else values[is_finite]
     known = format.range_of(finite) if len(finite) else None
-    if known and len(finite) + n_gaps < len(values):  # The model knows infinities.
-        known = known._replace(low=-np.inf, high=np.inf)
     return Column(name, format.kind, format, gaps=n_gaps / len(values), range=known), reading
 
 

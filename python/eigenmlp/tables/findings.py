@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from eigenmlp.remarks import Remarks
 from eigenmlp.tables.cells import Cells, Mask, Reading, Rows, quoted
 from eigenmlp.tables.columns import NUMBERS_THE_ROWS, Column
@@ -98,15 +100,21 @@ class Watch:
         return f"column {quoted(self.column.name)} ({self.n_unseen:,} in all): {', '.join(shown)}"
 
 
-def on_training(columns: Sequence[Column], strays: Sequence[tuple[Cells, Rows]]) -> Remarks:
+def on_training(columns: Sequence[Column], readings: Sequence[tuple[Cells, Reading]]) -> Remarks:
     left_out: dict[str, list[str]] = {}
     for column in columns:
         if column.reason:
             left_out.setdefault(column.reason, []).append(quoted(column.name))
     reasons = [f"{_some(names, ', ')} ({reason})" for reason, names in left_out.items()]
     advice = ". To keep a row counter, name it in --numeric (numeric_features in Python)"
-    remarks = _remark("Columns left out", reasons, advice if NUMBERS_THE_ROWS in left_out else "")
-    return remarks + _remark(_STRAYS, [str(_Tally(len(rows), c, rows[0])) for c, rows in strays])
+    return [
+        *_remark("Columns left out", reasons, advice if NUMBERS_THE_ROWS in left_out else ""),
+        *_remark(_STRAYS, [_first(cells, reading.strays) for cells, reading in readings]),
+        *_remark(
+            "Infinite cells count as very large numbers, and not as missing",
+            [_first(cells, np.isinf(reading.values).nonzero()[0]) for cells, reading in readings],
+        ),
+    ]
 
 
 def on_later_table(watches: Sequence[Watch], swayed: Sequence[tuple[str, str]]) -> Remarks:
@@ -130,6 +138,10 @@ def on_later_table(watches: Sequence[Watch], swayed: Sequence[tuple[str, str]]) 
             [watch.new_categories() for watch in watches],
         ),
     ]
+
+
+def _first(cells: Cells, rows: Rows) -> str:
+    return str(_Tally(len(rows), cells, rows[0])) if len(rows) else ""
 
 
 def _remark(heading: str, findings: Sequence[str], advice: str = "") -> Remarks:

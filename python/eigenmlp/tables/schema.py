@@ -99,7 +99,7 @@ def settle(
         )
     tables = [frame] if beside is None else [frame, beside]
     judge = SpellingJudge(frame.attrs, lambda: tables, categories={names[i] for i in as_categories})
-    columns, values, strays = [], {}, []
+    columns, values, readings = [], {}, []
     for i, (_, series) in enumerate(frame.items()):
         cells = Cells.of(series)
         column, reading = settle_column(
@@ -112,14 +112,14 @@ def settle(
         columns.append(column)
         if reading:
             values[i] = reading.values
-            strays += [(cells, reading.strays)] if len(reading.strays) else []
+            readings.append((cells, reading))
     schema = Schema(columns, _has_names(frame))
     if not schema.used:
         reasons = "; ".join(f"{quoted(column.name)}: {column.reason}" for column in columns[:10])
         counts = any(column.reason == NUMBERS_THE_ROWS for column in columns)
         advice = ". --numeric (numeric_features in Python) keeps a row counter" if counts else ""
         raise ValueError(f"no column can be learned from ({reasons}){advice}")
-    remarks += on_training(columns, strays)
+    remarks += on_training(columns, readings)
     return TypedTable(schema, [values[i] for i in schema.used])
 
 
