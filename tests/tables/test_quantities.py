@@ -22,6 +22,7 @@ CLOCK = pd.to_datetime(["2024-01-05 09:00", "2024-07-06 23:30"])
         (["41.1K", "950", "1.5M", "2B", "3k"], [41100, 950, 1.5e6, 2e9, 3000]),
         (["1,5K €", "2 Mn €", "3 EUR"], [1500, 2e6, 3]),
         (["300 K", "4 K"], [300, 4]),
+        (["1.5 million", "2 billion", "900"], [1.5e6, 2e9, 900]),
         (["5", "$5", "6", "USD 7"], [5, 5, 6, 7]),
     ],
 )
@@ -206,3 +207,25 @@ def test_long_cells_take_linear_time(piece):
         assert np.isnan(infer(usual + long)[1][-2:]).all()
     assert len(infer(long * 2, name=long[0])[0].levels) == 2
     assert len(target.read_labels(pd.Series(long))[0]) == 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["$ 1,200.50", "$ (5.00)", "$(4.00)", "($3.00)"], [1200.5, -5, -4, -3]),
+        (["2,50 €", "(5,00) €", "(4,00 €)"], [2.5, -5, -4]),
+        (["2.5%", "(5.0)%", "(4.0%)"], [2.5, -5, -4]),
+        (["₪12", "₪3", "7"], [12, 3, 7]),
+        (["12,50 zł", "3,00 zł"], [12.5, 3]),
+        (["3 years", "1 year", "2 years"], [3, 1, 2]),
+    ],
+)
+def test_amounts_as_accounts_and_forms_write_them(cells, expected):
+    assert infer(cells)[1].tolist() == expected
+    assert reread(frame([cells[0], cells[-1]]), frame(cells)) == expected
+
+
+@pytest.mark.parametrize("cell", ["5 ms", "5 m/s", "A (5)", "5 (6)"])
+def test_another_unit_or_a_note_in_brackets_is_no_amount(cell):
+    with pytest.raises(ValueError, match="is not a number in m,"):
+        reread(frame(["1 m", "2 m"]), frame([cell]))

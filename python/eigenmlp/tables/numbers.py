@@ -24,7 +24,8 @@ from eigenmlp.tables.cells import (
 from eigenmlp.tables.quantities import Groups, Quantity, Reader, plain_characters
 
 DECIMAL_MARKS = (".", ",")
-_CURRENCY = r"(?:[A-Z]{1,2})?[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|SEK|NOK|DKK|CAD|AUD"
+# The range is Unicode's block of currency signs, such as €, ₹ and ₪.
+_CURRENCY = "(?:[A-Z]{1,2})?[$£¥฿\u20a0-\u20c0]|USD|EUR|GBP|CHF|JPY|SEK|NOK|DKK|CAD|AUD"
 _SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥"}
 # Powers of ten. Beside a currency each is one; elsewhere "5m", "300 K" or "12B" may be none.
 _POWERS = {
@@ -38,7 +39,7 @@ _POWERS = {
     "billion": 9,
     "t": 12,
 }
-_PLAIN_POWERS = ("k", "K", "M", "bn")
+_PLAIN_POWERS = ("k", "K", "M", "bn", " thousand", " million", " billion")
 _DAYS = ("day", "days")  # These make a duration.
 _PARTS = (
     rf"^(?P<sign>[-+]?) ?(?P<before>{_CURRENCY}|) ?(?P<late_sign>-?)"
@@ -46,7 +47,7 @@ _PARTS = (
     r"|(?i:inf(?:inity)?))(?P<after>[^0-9.,].*|)$"
 )
 _AFTER = re.compile(rf"(?P<power> ?(?i:{'|'.join(_POWERS)}))?? ?(?P<currency>{_CURRENCY})?")
-_UNIT = re.compile(r" ?(%|°[CF]?)| [A-Za-z\u03bc][A-Za-z/23]{0,9}")
+_UNIT = re.compile(r" ?(%|°[CF]?)| [^\W\d_](?:[^\W\d_]|[/23]){0,9}")
 # A mark that cannot be grouping thousands, going by the digits after it or the zero before it.
 _SURE_MARK = re.compile(r"\d([.,])(?:\d\d?|\d{4,})(?![\d.,])|^-?0([.,])\d")
 
@@ -170,7 +171,7 @@ class NumberReader(Reader):
         if affix.is_money:  # `check` refuses a second currency.
             fits = not unit or bool(re.fullmatch(_CURRENCY, unit))
         else:
-            fits = affix.unit == unit or (not affix.unit and unit != "%")
+            fits = _singular(affix.unit) == _singular(unit) or (not affix.unit and unit != "%")
         return _POWERS.get(affix.power.lower(), 0) if fits else -1
 
     def _usual_format(self) -> Numbers:
@@ -197,7 +198,7 @@ class NumberReader(Reader):
         text, positions = distinct(self.text)
         text = plain_characters(text)
         if contains_any(text, "("):  # Accountants write a negative number in brackets.
-            text = pc.replace_substring_regex(text, r"^\((.*)\)$", r"-\1")
+            text = pc.replace_substring_regex(text, r"^([^0-9(]*)\((.*)\)([^0-9]*)$", r"-\1\2\3")
         groups = Groups(text, _PARTS)
         negative = groups.equals("sign", "-") | groups.has("late_sign")
         around = groups.text["before"], groups.text["after"], pa.scalar("\n", text.type)
@@ -218,8 +219,13 @@ def _affix(before: str, after: str) -> _Affix | None:
     if found and len(signs) == 1:
         return _Affix(signs.pop(), (found["power"] or "").strip(), True, written)
     if after in ("", "B", *_PLAIN_POWERS):
-        return _Affix("", after)
+        return _Affix("", after.strip(), written=written)
     return _Affix(written) if len(signs) > 1 or _UNIT.fullmatch(after) else None
+
+
+def _singular(unit: str) -> str:
+    """A word or its abbreviation without the plural's s. Symbols like "ms" and "m/s" have none."""
+    return unit.removesuffix("s") if len(unit) > 2 and unit.isalpha() else unit
 
 
 def _digits_pattern(mark: str) -> str:
