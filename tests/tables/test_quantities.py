@@ -229,3 +229,17 @@ def test_amounts_as_accounts_and_forms_write_them(cells, expected):
 def test_another_unit_or_a_note_in_brackets_is_no_amount(cell):
     with pytest.raises(ValueError, match="is not a number in m,"):
         reread(frame(["1 m", "2 m"]), frame([cell]))
+
+
+@pytest.mark.parametrize("start", ["2024-01-01", "2024-10-01"])
+def test_short_dates_with_points_are_no_versions(start):
+    days = pd.date_range(start, periods=90)
+    cells = [f"{day.day}.{day.month}.{day:%y}" for day in days]
+    assert infer(cells)[1].tolist() == seconds(*days)
+    assert reread(frame(cells), frame(["1.2.25"])) == seconds("2025-02-01")
+    assert infer(["3.9.18", "3.10.12", "3.11.14", "2.7.18"] * 9)[0].kind == "category"
+
+
+def test_versions_show_no_order_of_dates():
+    with pytest.raises(ValueError, match="no other cell tells which"):
+        infer(["01/02/2024", "03/04/2024"], ["3.13.11", "3.12.10"])

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from eigenmlp.tables.categories import FEW_VALUES, Categories, Flags, Spellings, settle_keys
 from eigenmlp.tables.cells import Cells, Reading, contains_any, is_gap
 from eigenmlp.tables.counters import numbers_the_rows
-from eigenmlp.tables.dates import DateReader, Dates
+from eigenmlp.tables.dates import DateReader, Dates, are_versions
 from eigenmlp.tables.durations import DurationReader, Durations
 from eigenmlp.tables.numbers import NumberReader, Numbers
 from eigenmlp.tables.quantities import Quantity, Reader
@@ -132,7 +132,7 @@ def _reason_to_leave_out(column: Column, values: Values, alone: bool) -> str:
 
 def quantity_reader(cells: Cells) -> Reader | None:
     """The reader of a column of numbers, dates, times or durations, or None for categories."""
-    if cells.declared_category or _are_codes(cells):
+    if cells.declared_category or _are_codes(cells) or are_versions(cells):
         return None
     reader = _likeliest_reader(cells, least_share=0.2)
     return reader if reader and (not len(reader.strays) or _are_slips(reader)) else None

@@ -7,14 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from eigenmlp.tables.cells import Cells, Floats, distinct, to_seconds
+from eigenmlp.tables.categories import FEW_VALUES
+from eigenmlp.tables.cells import Cells, Floats, contains_any, distinct, to_seconds
 from eigenmlp.tables.days import DATE_ORDERS, YEAR_FIRST, Day, read_day
 from eigenmlp.tables.quantities import Groups, plain_characters
 from eigenmlp.tables.ranges import Range
 from eigenmlp.tables.times import TimeReader, Times, read_clocks
 from eigenmlp.tables.zones import offsets_in
 
-__all__ = ["DATE_ORDERS", "ORDER_NAMES", "DateReader", "Dates"]
+__all__ = ["DATE_ORDERS", "ORDER_NAMES", "DateReader", "Dates", "are_versions"]
 
 ORDER_NAMES = {
     "dmy": "day first",
@@ -24,6 +25,8 @@ ORDER_NAMES = {
 }
 _FIRST_YEAR = 1950
 _YEAR = 365.2425 * 86_400
+_VERSION = r"^(\d+\.\d|\d\.\d+)\.\d\d?$"
+_VERSION_SAMPLE = 500  # Cells.
 _DAY_AND_CLOCK = (
     r"^(?P<day>[^:]*?)"
     r"(?:(?:t|,? +(?:at )?|[:_])(?P<clock>[0-9]{1,2}(?::[0-9]{2}| ?[ap]\.?m\b).*))?$"
@@ -141,6 +144,19 @@ class DateReader(TimeReader):
         if self.trained:
             return self.trained.first_year
         return _first_year_of_run(self._short_years(order))
+
+
+def are_versions(cells: Cells) -> bool:
+    """Versions like 3.9.18 start with a few numbers, and dates like 3.9.18 with any day."""
+    text = cells.quantity_text
+    if text is None or not contains_any(text, "."):
+        return False
+    head = text.drop_null()[:_VERSION_SAMPLE]
+    if pc.match_substring_regex(head, _VERSION).true_count <= len(head) / 2:
+        return False
+    return (
+        len({cell.split(".")[0] for cell in pc.unique(text).drop_null().to_pylist()}) <= FEW_VALUES
+    )
 
 
 def _rewritten(text: pa.Array) -> pa.Array:

@@ -32,7 +32,6 @@ _WEEKDAY = re.compile(
 _FILLER = re.compile(r"(?<=\d)(st|nd|rd|th|er)\b|\b(of|de)\b")
 _PART = re.compile(r"[0-9]+|[^\W\d_]+")
 _JOINED = re.compile(r"\w+([-/., ]+\w+){1,2}|\d\d?[^\W\d]+\d{2,4}")
-_VERSION = re.compile(r"\d+\.\d\.\d\d?|\d\.\d+\.\d\d?")
 _YEAR_THEN_MONTH = re.compile(
     r"(\d{4})(\d\d)(\d\d)|([12]\d{3})[-/](\d\d)|(\d{4})[年년] ?(\d\d?)[月월] ?(?:(\d\d?)[日일])?"
 )
@@ -78,7 +77,7 @@ def _read_day(text: str) -> Day | dict[str, Day] | None:
             day_of_week = date.fromisocalendar(int(found[1]), int(found[2]), int(found[3] or 1))
             return Day(*day_of_week.timetuple()[:3])
     text = _FILLER.sub("", text[found.end() :] if (found := _WEEKDAY.match(text)) else text)
-    if not _JOINED.fullmatch(text) or _VERSION.fullmatch(text):
+    if not _JOINED.fullmatch(text):
         return None
     parts = _PART.findall(text)
     shape = "".join(map(_shape, parts))

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import pandas as pd
 
 from eigenmlp.tables.cells import Cells, Reading, Rows, contains_any
+from eigenmlp.tables.dates import are_versions
 from eigenmlp.tables.days import DATE_ORDERS
 from eigenmlp.tables.numbers import DECIMAL_MARKS
 from eigenmlp.tables.quantities import Reader
@@ -166,7 +167,7 @@ class _Survey:
     def _look_at(self, series: "pd.Series[Any]") -> None:
         for rows in (series.iloc[:_PROBE_ROWS], series) if len(series) > _PROBE_ROWS else [series]:
             reader = self._kind(Cells.of(rows))
-            if reader.text is None or reader.cells.declared_category:
+            if reader.text is None or reader.cells.declared_category or are_versions(reader.cells):
                 continue
             if len(reader.strays) > 0.2 * (len(rows) - reader.text.null_count):
                 return
