@@ -269,3 +269,9 @@ def test_a_model_of_an_array_takes_any_header(tmp_path, header):
     (tmp_path / "new.csv").write_text(f"{header}\n0.5,1\n2,3\n")
     schema = settle(pd.DataFrame([[1.5, 2], [3, 4]]), []).schema
     assert read(schema, em.read_table(tmp_path / "new.csv")) == [[0.5, 2], [1, 3]]
+
+
+def test_a_short_file_without_a_header_is_named_whatever_its_sizes(tmp_path):
+    (tmp_path / "new.csv").write_text("100.5,20.1\n3.3,4.4\n")
+    with pytest.warns(em.DataWarning, match="looks like a row of data"):
+        em.read_table(tmp_path / "new.csv")

@@ -167,6 +167,8 @@ def _is_like(cell: str, others: list[str]) -> bool:
     """A number of the others' size, or a date or an amount that is written as one of them is."""
     numbers = [abs(float(other)) for other in others if _NUMBER.fullmatch(other)]
     if numbers and _NUMBER.fullmatch(cell):
+        if len(numbers) < 5:  # Too few to show a size.
+            return True
         return min(numbers) / 1000 <= abs(float(cell)) <= 3 * max(numbers) or not float(cell)
     return _shape(cell) in map(_shape, others)
 
