@@ -9,7 +9,7 @@ import numpy as np, eigenmlp as em, eigenmlp.progress
 eigenmlp.progress._QUIET_SECONDS = 0
 X = np.random.default_rng(0).normal(size=(300, 3))
 em.MLPRegressor(progress_bar=True, max_iter=7, learning_rate="cosine").fit(X, X[:, 0])
-em.TabularRegressor(progress_bar=True, max_iter=9, n_estimators=3).fit(X, X[:, 0])
+em.TabularRegressor(progress_bar=True, max_iter=9, n_estimators=3).fit(X, X.sum(axis=1))
 """
 
 

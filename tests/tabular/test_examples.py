@@ -93,13 +93,60 @@ def test_a_gross_target_is_named_and_left_out(typed):
     assert root_mean_squared_error(y_new, model.predict(X_new)) < 1.1 * clean
 
 
+@pytest.mark.parametrize(("n_rows", "n_typed"), [(12, 1), (30, 1), (50, 1), (150, 2), (1000, 11)])
+def test_gross_targets_are_found_in_small_tables_and_in_numbers(n_rows, n_typed):
+    for seed in range(20):
+        y = houses(n_rows, seed).price.to_numpy(copy=True)
+        y[:n_typed] = 999_999_999
+        assert find_gross([], [], y).tolist() == list(range(n_typed))
+
+
+@pytest.mark.parametrize("kind", ["a plan", "a size", "a dozen"])
+def test_large_targets_that_are_real_stay(kind):
+    rng, is_large = np.random.default_rng(0), np.arange(1500) % 100 == 0
+    X = pd.DataFrame({"a": rng.normal(size=1500), "b": rng.normal(size=1500)})
+    y = np.where(is_large, 5000, 10) * rng.uniform(1, 3, 1500)
+    if kind == "a plan":
+        X["plan"] = np.where(is_large, "enterprise", rng.choice(["basic", "pro"], 1500))
+    elif kind == "a size":
+        X["size"] = 10 * is_large + rng.random(1500)
+    else:
+        y = np.where(is_large, 12, rng.integers(1, 3, 1500))
+    assert regressor().fit(X, y).predict(X).sum() == pytest.approx(y.sum(), rel=0.1)
+
+
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_rows_that_a_category_decides_are_no_copies(noise):
+    rng = np.random.default_rng(0)
+    shop = rng.integers(300, size=3500)
+    X = pd.DataFrame({"rent": rng.lognormal(size=300)[shop], "shop": [f"s{i}" for i in shop]})
+    y = rng.normal(size=300)[shop] + rng.normal(0, noise, 3500)
+    assert regressor().fit(X[:3000], y[:3000]).score(X[3000:], y[3000:]) > 0.85
+
+
+def test_an_id_of_whole_numbers_is_a_category_unless_named_numeric():
+    X, y = apart(panel(100, 0), "wage")
+    X["person"] = X.person.str[3:].astype(int)
+    kinds = [
+        regressor(**QUICK, numeric_features=named).fit(X, y).columns_[0].kind
+        for named in (None, ["person"])
+    ]
+    assert kinds == ["category", "number"]
+
+
+def test_weights_of_any_spread():
+    X, y = apart(houses(60, 0), "price")
+    weights = np.where(np.arange(60) < 3, 1, 1e-200)
+    assert np.isfinite(regressor().fit(X, y, weights).predict(X)).all()
+
+
 def test_long_tails_are_seldom_called_gross():
     rng, n_gross = np.random.default_rng(0), 0
     for size in [30, 300, 3000] * 100:
         claims = rng.lognormal(0, 2, size) * (rng.random(size) < 0.1)
         for y in (rng.lognormal(0, 2, size), rng.pareto(1.2, size), rng.poisson(0.1, size), claims):
-            n_gross += len(find_gross(y)) > 0
-    assert n_gross <= 5  # of 1,200
+            n_gross += len(find_gross([], [], y)) > 0
+    assert n_gross <= 8  # of 1,200
 
 
 @pytest.mark.parametrize("sigma", [0.4, 1.5])

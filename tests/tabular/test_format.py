@@ -1,4 +1,4 @@
-"""Tabular models of file format 1 predict the same for ever, so their files are never rewritten.
+"""Tabular models of earlier releases predict the same for ever, so their files are never rewritten.
 
 Run as a script, this writes the model and its answers for each target that has no file yet.
 """
@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import eigenmlp as em
+from eigenmlp.storage.container import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent / "files"
 KINDS = {"left": em.TabularClassifier, "income": em.TabularRegressor}
@@ -35,16 +36,20 @@ def answers(model):
     return getattr(model, "predict_proba", model.predict)(table)
 
 
+@pytest.mark.filterwarnings("ignore::eigenmlp.DataWarning")
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 @pytest.mark.parametrize("target", KINDS)
-def test_an_old_file_predicts_the_same(target):
-    model = em.load(FOLDER / f"v1-{target}.safetensors")
+def test_an_old_file_predicts_the_same(target, version):
+    model = em.load(FOLDER / f"v{version}-{target}.safetensors")
     assert type(model) is KINDS[target]
-    np.testing.assert_allclose(answers(model), np.loadtxt(FOLDER / f"v1-{target}.txt"), rtol=1e-4)
+    np.testing.assert_allclose(
+        answers(model), np.loadtxt(FOLDER / f"v{version}-{target}.txt"), rtol=1e-4
+    )
 
 
 if __name__ == "__main__":
     for target, kind in KINDS.items():
-        if not (path := FOLDER / f"v1-{target}.safetensors").exists():
+        if not (path := FOLDER / f"v{FORMAT_VERSION}-{target}.safetensors").exists():
             X = members()
             y = X.pop(target)
             model = kind(n_estimators=2, hidden_layer_sizes=(8,), max_iter=9, random_state=0)

@@ -10,10 +10,9 @@ import pytest
 from sklearn.metrics import log_loss
 
 import eigenmlp as em
-from eigenmlp.tables.schema import settle
 from eigenmlp.tabular import holdout
-from eigenmlp.tabular.examples import gather
 from eigenmlp.tabular.fitting import Options
+from eigenmlp.tabular.gathering import Reading, read_examples
 from eigenmlp.tabular.goals import read_goal
 from made_up_tables import houses, panel, snapshots
 
@@ -51,7 +50,7 @@ def scores_of(result):
 def test_held_out_rows_take_no_part_in_the_tested_fit(monkeypatch):
     monkeypatch.setattr(holdout, "_MAX_HELD_ROWS", 10)
     X, y = pd.DataFrame({"a": np.arange(400.0) / 3}), pd.Series(np.arange(400.0) ** 2)
-    examples = gather(settle(X, []), read_goal(y, X, classify=False), [])
+    examples = read_examples(X, read_goal(y, X, classify=False), [], Reading())
     tests = holdout.plan_tests(examples, None, None, 0)
     _, n_learned, (held,) = holdout.fit_and_test(examples, tests, Options(0, 1, epochs=1))
     rest = ~y.isin(held.truth)
@@ -231,3 +230,51 @@ def test_the_rarer_class_is_the_positive_one_in_every_command(write, train, run)
 def test_the_target_shows_how_a_file_spells_its_features(write, train):
     rows = "".join(f"{588 + i if i % 2 else f'1.{392 + i}'}\t{i}.5\n" for i in range(30))
     assert train(write("x\tleft\n" + rows)).code == 0
+
+
+def noise(n_rows, coarse=False):
+    """Its labels are random."""
+    rng = np.random.default_rng(1)
+    cells = rng.integers(4, size=(n_rows, 8)) if coarse else rng.normal(size=(n_rows, 8))
+    return pd.DataFrame(cells).add_prefix("x").assign(left=rng.random(n_rows) < 0.5)
+
+
+@pytest.mark.parametrize("kind", ["oversampled", "every cell five times", "across groups", "named"])
+def test_other_copies_do_not_flatter(kind, write, train):
+    table, options = noise(600, coarse=True), []
+    if kind == "oversampled":
+        table = pd.concat([table[30:].assign(left=False), *[table[:30].assign(left=True)] * 22])
+    elif kind == "every cell five times":
+        table = pd.concat([table.iloc[:, 4:].drop_duplicates(["x4", "x5", "x6", "x7"])] * 5)
+    elif kind == "named":
+        table = pd.concat([noise(600).assign(title=[f"t{i}" for i in range(600)])] * 3)
+    else:
+        table = pd.concat([noise(600).assign(batch=batch) for batch in "abc"])
+        options = ["--group", "batch"]
+    (score,) = scores_of(train(write(table.to_csv(index=False)), *options)).values()
+    assert score["AUC"] < 0.8
+
+
+def test_an_ignored_id_still_keeps_its_rows_together(write, train):
+    table = noise(200).assign(who=[f"c{i}" for i in range(200)], side=0)
+    table = pd.concat([table.assign(side=i) for i in range(6)], ignore_index=True)
+    table.iloc[:, :8] += np.random.default_rng(0).normal(0, 0.02, (1200, 8))
+    path = write(table.to_csv(index=False))
+    assert scores_of(train(path, "--ignore", "who"))["Score on new 'who'"]["AUC"] < 0.75
+    assert "lie in several of the given groups" in train(path, "--group", "side").err
+
+
+def test_a_test_file_of_training_rows_is_named(write, train):
+    table = noise(100)
+    write(pd.concat([table[:7], table[7:20].assign(x0=0)]).to_csv(index=False), "test.csv")
+    result = train(write(table.to_csv(index=False)), "--test", "test.csv")
+    assert "7 rows are copies of training rows" in result.err
+
+
+def test_each_date_is_tested(demand, write, train):
+    expiry = pd.Timestamp("2030-01-01") + pd.to_timedelta(np.arange(600) % 97, "D")
+    path = write(demand[:600].assign(expiry=expiry).to_csv(index=False))
+    found = scores_of(train(path, target="demand"))
+    assert (
+        found["Score on the latest 'when'"]["R2"] < 0 < found["Score on the latest 'expiry'"]["R2"]
+    )

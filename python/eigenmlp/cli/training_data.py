@@ -16,7 +16,14 @@ from eigenmlp.tables import read_table, target
 from eigenmlp.tables.cells import find_columns
 from eigenmlp.tables.columns import Values
 from eigenmlp.tables.schema import settle
-from eigenmlp.tabular.examples import Examples, gather, read_groups
+from eigenmlp.tabular.examples import Examples
+from eigenmlp.tabular.gathering import (
+    Reading,
+    count_copies,
+    groups_by_id,
+    read_examples,
+    read_groups,
+)
 from eigenmlp.tabular.goals import read_goal
 from eigenmlp.tabular.holdout import MIN_ROWS, Timeline
 
@@ -63,12 +70,16 @@ def read_training(args: argparse.Namespace) -> Training:
     remarks: Remarks = []
     categorical, numeric = (sorted({*given} - {*left_out}) for given in (categorical, numeric))
     goal = read_goal(y, table, classify)
-    typed = settle(table, remarks, categorical, numeric, beside)
-    del table, beside
+    for name in ignored if groups is None else ():  # An id still tells which rows belong together.
+        if (groups := groups_by_id(beside[name], goal, remarks)) is not None:
+            group = [name]
+            break
+    how = Reading(categorical, numeric, beside)
+    examples = read_examples(table, goal, remarks, how, groups=groups)
+    del table, beside, how
     pa.default_memory_pool().release_unused()
-    examples = gather(typed, goal, remarks, groups=groups)
 
-    lines = [(column.name, column.describe()) for column in typed.schema.columns]
+    lines = [(column.name, column.describe()) for column in examples.table.schema.columns]
     lines += [(name, f"left out: {option}") for name, option in left_out.items()]
     lines += [(target_name, f"target: {_describe_target(y, classify)}")]
     width = max(len(printable(name)) for name, _ in lines)
@@ -94,6 +105,8 @@ def read_test(
         ((_, values),) = schema.read_blocks(lambda: [X], "the model", remarks)
     except ValueError as error:
         raise ValueError(f"in {args.test}: {error}") from None
+    if n_copies := count_copies(examples, values):
+        remarks.append(f"{n_copies:,} rows are copies of training rows, which flatters the score.")
     say_all([f"In {args.test}: {remark}" for remark in remarks])
     return values, truth, classes
 

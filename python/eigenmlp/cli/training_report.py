@@ -13,8 +13,8 @@ from eigenmlp.tabular.holdout import Result
 _TESTS = {
     "rows": ("Held-out score", "more rows like those of this table, here drawn at random"),
     "groups": ("Score on new {}", "values of {} that the model has not seen"),
-    "latest": ("Score on the latest {}", "the future: that fit saw only earlier rows"),
-    "file": ("Score on {}", "rows like those of {}, which training never saw"),
+    "latest": ("Score on the latest {}", "later values of {}: that fit saw only earlier ones"),
+    "file": ("Score on {}", "rows like those of {}"),
 }
 
 

@@ -74,7 +74,7 @@ class Network(NamedTuple):
         arrays = self.coefs + self.intercepts + [a for scaling in scalings for a in scaling]
         if not all(a.dtype == self.dtype and np.isfinite(a).all() for a in arrays):
             raise ValueError(
-                f"the model's weights hold NaN or infinity, or do not fit {self.dtype}"
+                f"the model's weights hold NaN or infinity, or a value too large for {self.dtype}"
             )
         if not all((scaling.scale > 0).all() for scaling in scalings):
             raise ValueError("a scale of the model is not above zero")

@@ -19,9 +19,9 @@ from eigenmlp.estimators.parameters import TABULAR_RULES, check_parameters, hidd
 from eigenmlp.estimators.regressor import MLPRegressor
 from eigenmlp.remarks import Remarks, warn_of
 from eigenmlp.tables.cells import Cells, Floats, as_frame, as_series
-from eigenmlp.tables.schema import settle
-from eigenmlp.tabular.examples import Examples, gather, read_groups
+from eigenmlp.tabular.examples import Examples
 from eigenmlp.tabular.fitting import Options, Validation, fit_table
+from eigenmlp.tabular.gathering import Reading, read_examples, read_groups
 from eigenmlp.tabular.goals import Labels, read_answers, read_goal
 from eigenmlp.tabular.model import TabularModel
 
@@ -137,9 +137,9 @@ class BaseTabular(Adapter[TabularModel]):
 
         remarks: Remarks = []
         goal = read_goal(series, frame, self._classifies)
-        table = settle(frame, remarks, self.categorical_features, self.numeric_features)
         numbers = None if grouping is None else read_groups(grouping)
-        examples = gather(table, goal, remarks, weights, numbers)
+        how = Reading(self.categorical_features, self.numeric_features)
+        examples = read_examples(frame, goal, remarks, how, weights, numbers)
         validation = (
             None if X_val is None else self._read_validation(examples, X_val, y_val, remarks)
         )

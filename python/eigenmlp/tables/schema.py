@@ -15,7 +15,7 @@ from eigenmlp.tables.findings import Watch, on_later_table, on_training
 from eigenmlp.tables.quantities import Quantity
 from eigenmlp.tables.spelling import OpenBlocks, SpellingJudge
 
-__all__ = ["OpenBlocks", "Schema", "TypedTable", "settle"]
+__all__ = ["OpenBlocks", "Schema", "TypedTable", "positions_of", "settle"]
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,8 @@ def settle(
     """
     names = [str(name) for name in frame.columns]
     find_columns(names, names)  # Refuses a repeated name.
-    as_categories = _positions_of(categorical, names, "categorical_features")
-    as_numbers = _positions_of(numeric, names, "numeric_features")
+    as_categories = positions_of(categorical, names, "categorical_features")
+    as_numbers = positions_of(numeric, names, "numeric_features")
     if both := as_categories & as_numbers:
         raise ValueError(
             f"column {quoted(names[min(both)])} is named as categorical and as numeric"
@@ -123,7 +123,7 @@ def settle(
     return TypedTable(schema, [values[i] for i in schema.used])
 
 
-def _positions_of(features: Any, names: list[str], parameter: str) -> set[int]:
+def positions_of(features: Any, names: list[str], parameter: str) -> set[int]:
     features = [] if features is None else [features] if isinstance(features, str) else features
     positions = set(find_columns([f for f in features if isinstance(f, str)], names))
     for feature in features:

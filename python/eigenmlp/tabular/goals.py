@@ -68,7 +68,7 @@ class Amounts:
         size = float(np.abs(amounts).max()) or 1  # Squares of very small values would underflow.
         mean = float(np.average(amounts, weights=weights))
         scale = size * math.sqrt(np.average(((amounts - mean) / size) ** 2, weights=weights))
-        standard = (amounts - mean) / (scale or 1)
+        standard = ((amounts - mean) / (scale or 1)).clip(-1e6, 1e6)  # A light row may lie far out.
         low = 0.0 if amounts.min() >= 0 else -math.inf
         high = 0.0 if amounts.max() <= 0 else math.inf
         target = replace(self, mean=mean, scale=scale, link="identity", low=low, high=high)

@@ -17,6 +17,7 @@ _MAX_HELD_ROWS = 5000
 _SPARE_SHARE = 0.05  # Holding out no more than this is not worth a second fit.
 _MAX_SIDE_ROWS = 100_000  # To train on for a test that the user did not ask for.
 _MIN_SIDE_ROWS = 50  # Of a table that gets such tests.
+_MAX_SIDE_DATES = 3
 _TIME_BLOCKS = 20
 
 Kind = Literal["rows", "groups", "latest", "file"]
@@ -52,7 +53,8 @@ def plan_tests(
     rng, y, columns = np.random.default_rng(seed), examples.y, examples.columns
 
     def by_groups(groups: NDArray[np.intp]) -> Split:
-        return next(split_rows(groups, y, 5, rng, _MAX_HELD_ROWS))
+        # As amounts, so that a group is held even if it has all the rows of a class.
+        return next(split_rows(groups, y.astype(np.float64), 5, rng, _MAX_HELD_ROWS))
 
     def by_time(times: Floats) -> Split | None:
         return split_by_time(times[examples.rows], examples.groups, _MAX_HELD_ROWS, rng)
@@ -72,7 +74,7 @@ def plan_tests(
     if found and found.fixes_target:
         tests = [Test("groups", columns[found.column].name, by_groups(examples.groups))]
     else:
-        tests = [Test("rows", "", by_groups(examples.groups))]
+        tests = [Test("rows", "", next(split_rows(examples.groups, y, 5, rng, _MAX_HELD_ROWS)))]
     if len(y) < _MIN_SIDE_ROWS:
         return tests
     if found and not found.fixes_target:
@@ -81,10 +83,10 @@ def plan_tests(
         tests.append(Test("groups", column.name, _capped(by_groups(ids), rng)))
     dates = [i for i, column in enumerate(columns) if column.kind == "date"]
     dates = [i for i in dates if np.isnan(values[i]).mean() < 0.5]
-    if dates:  # Of a birthday, a date of joining and the date of the row, the last is the latest.
-        latest = max(dates, key=lambda i: float(np.nanmedian(values[i])))
-        if split := by_time(values[latest]):
-            tests.append(Test("latest", columns[latest].name, _capped(split, rng)))
+    # Of a birthday, a date of joining and the date of the row, the last is among the latest.
+    for i in sorted(dates, key=lambda i: -float(np.nanmedian(values[i])))[:_MAX_SIDE_DATES]:
+        if split := by_time(values[i]):
+            tests.append(Test("latest", columns[i].name, _capped(split, rng)))
     return tests
 
 

@@ -18,15 +18,19 @@ Keys = NDArray[np.uint64]
 
 _SAMPLE_ROWS = 20_000
 _MANY_VALUES = 100  # Of a number, past which two rows rarely agree on it by chance.
-_CONFLICT_SHARE = 0.1  # Of repeated rows whose targets differ. Copies' do not.
-_COMMON_ROWS, _COMMON_SHARE = 20, 0.01  # A row repeated this often is a common case.
+_CONFLICT_SHARE = 0.3  # Of repeated rows whose targets differ. Copies' seldom do.
+# A row is a common case with this many repeats and this share of the table; with a smaller share
+# where hardly a row is unique.
+_COMMON_ROWS, _COMMON_SHARE, _COMMON_SHARE_OF_FEW = 20, 0.05, 0.01
+_MIN_CHANGES = 8  # Of the target within ids, that chance would give. Fewer could vanish.
 _MIN_IDS = 20  # Values that repeat.
 _MIN_UNNAMED_IDS = 50
 _MAX_ID_SHARE = 0.05  # Of all rows, for a typical id.
 _CHANGE_SHARE = 0.05  # Of the changes of target that chance would give, for "never changes".
 _ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(id|key|no\.?|nr)|customer|user|person|patient|subject|store|firm)"
-    r"|.*[a-z](Id|ID)"
+    r"(?i:(.*[ _.-])?(id|key)|nr"
+    r"|(account|customer|firm|patient|person|product|sku|store|subject|user)"
+    r"([ _.-]?(id|code|number|no\.?|nr))?)|.*[a-z](Id|ID)"
 )
 
 
@@ -62,9 +66,12 @@ def find_copies(
         first = np.flatnonzero(starts)
         counts = np.diff(first, append=len(keys))
         conflicts = y[order[first]] != y[order[first + counts - 1]]  # Like rows are in order of y.
-        if _has_few_possible_rows(columns, values, order[first], conflicts[counts > 1].mean()):
+        if _repeat_by_chance(
+            columns, [v[order[first[:_SAMPLE_ROWS]]] for v in values], counts, conflicts
+        ):
             starts[:] = True
-        starts |= np.repeat(counts >= max(_COMMON_ROWS, _COMMON_SHARE * len(keys)), counts)
+        share = _COMMON_SHARE if (counts == 1).sum() > len(keys) / 10 else _COMMON_SHARE_OF_FEW
+        starts |= np.repeat(counts >= max(_COMMON_ROWS, share * len(keys)), counts)
     copies = np.empty(len(keys), np.intp)
     copies[order] = np.cumsum(starts) - 1
     return copies
@@ -78,7 +85,7 @@ def find_id(
     `rows` has one of each set of copies, in a random order.
     """
     found: list[tuple[int, float, Id]] = []  # With the rank of its kind, and then of its size.
-    for position, column in enumerate(columns if len(columns) > 1 else ()):
+    for position, column in enumerate(columns):
         ids, targets = _sample_of_whole_ids(column, values[position], y, rows)
         repeats = ids[1:] == ids[:-1]
         if np.count_nonzero(repeats) < max(_MIN_IDS, len(ids) / 4):
@@ -87,12 +94,16 @@ def find_id(
         n_ids, typical = np.count_nonzero(sizes > 1), np.median(np.repeat(sizes, sizes))
         if n_ids < _MIN_IDS or typical > _MAX_ID_SHARE * len(ids):
             continue
-        named = _ID_NAME.fullmatch(column.name.strip())
+        named = is_named_as_id(column)
         if _never_changes(targets, repeats):
             found.append((2, typical, Id(position, True)))
         elif named or (column.kind == "category" and n_ids >= _MIN_UNNAMED_IDS):
             found.append((1 if named else 0, -typical, Id(position, False)))
     return max(found)[-1] if found else None
+
+
+def is_named_as_id(column: Column) -> bool:
+    return bool(_ID_NAME.fullmatch(column.name.strip()))
 
 
 def groups_of_id(column: Column, values: Values, copies: Indices) -> Indices:
@@ -111,18 +122,27 @@ def _is_known(column: Column, values: Values) -> NDArray[np.bool_]:
     return np.asarray((values != len(column.levels)) & (values != gap))
 
 
-def _has_few_possible_rows(
-    columns: Sequence[Column], values: Sequence[Values], different: Indices, conflict_share: float
+def _repeat_by_chance(
+    columns: Sequence[Column],
+    sample: Sequence[Values],
+    counts: Indices,
+    conflicts: NDArray[np.bool_],
 ) -> bool:
-    possible = 1.0
-    for column, cells in zip(columns, values, strict=True):
-        sample = cells[different[:_SAMPLE_ROWS]]
-        shares = np.unique(sample, return_counts=True)[1] / len(sample)
-        if column.kind != "category" and len(shares) > max(_MANY_VALUES, len(sample) / 4):
-            return False
+    """`sample` has some of the different rows. Each of those has a count, and maybe a conflict."""
+    possible, is_fine, n_rows = 1.0, False, len(sample[0])
+    for column, values in zip(columns, sample, strict=True):
+        shares = np.unique(values, return_counts=True)[1] / n_rows
+        if column.kind == "category" and len(shares) >= max(_MIN_UNNAMED_IDS, 0.9 * n_rows):
+            return True  # It has a value for each row, and the rules for an id take over.
+        is_fine |= column.kind != "category" and len(shares) > max(_MANY_VALUES, n_rows / 4)
         possible = min(possible / np.square(shares).sum(), 1e18)
+    if is_fine:
+        return False
     # Columns that depend on each other allow fewer rows than that product. Then the targets tell.
-    return bool(possible <= 2 * len(different) or conflict_share >= _CONFLICT_SHARE)
+    if conflicts[counts > 1].mean() >= _CONFLICT_SHARE:
+        return True
+    is_multiplied = len(counts) >= _MIN_UNNAMED_IDS and np.gcd.reduce(counts) > 1
+    return bool(possible <= 2 * len(counts) and not is_multiplied)
 
 
 def _sample_of_whole_ids(
@@ -145,4 +165,4 @@ def _never_changes(targets: NDArray[Any], repeats: NDArray[np.bool_]) -> bool:
     shares = np.unique(after, return_counts=True)[1] / len(after)
     by_chance = len(after) * (1 - np.square(shares).sum())
     changes = np.count_nonzero(before != after)
-    return bool(by_chance >= _MIN_IDS and changes <= _CHANGE_SHARE * by_chance)
+    return bool(by_chance >= _MIN_CHANGES and changes <= _CHANGE_SHARE * by_chance)
