@@ -28,7 +28,7 @@ _MIN_LEVELS_FOR_MEANS = 16
 _MEAN_FOLDS = 10
 _PRIOR_ROWS = 10.0
 _MIN_KNOWN_SHARE = 0.1  # Of rows whose category other groups have too, for it to be learned.
-_SECOND_SHARE = 0.5  # Of the rows, which are learned both with and without their id.
+_SECOND_SHARE = 0.25  # Of the rows, which are learned both with and without their id.
 _ROWS_OF_A_SMALL_ID = 20  # With more, that share shrinks.
 
 
