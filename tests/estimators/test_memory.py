@@ -104,6 +104,8 @@ def test_ten_thousand_fits_leak_nothing():
                 except (ValueError, ZeroDivisionError):
                     pass
             __import__("gc").collect()
+            # glibc holds on to a varying megabyte or two that has been freed.
+            getattr(__import__("ctypes").CDLL(None), "malloc_trim", int)(0)
             return status("VmRSS"), status("Threads")
 
         before, after = work(500), work(10_000)
