@@ -18,7 +18,7 @@ from eigenmlp.tables.columns import Values
 from eigenmlp.tables.schema import settle
 from eigenmlp.tabular.examples import Examples
 from eigenmlp.tabular.gathering import (
-    Reading,
+    ColumnChoices,
     count_copies,
     groups_by_id,
     read_examples,
@@ -74,7 +74,7 @@ def read_training(args: argparse.Namespace) -> Training:
         if (groups := groups_by_id(beside[name], goal, remarks)) is not None:
             group = [name]
             break
-    how = Reading(categorical, numeric, beside)
+    how = ColumnChoices(categorical, numeric, beside)
     examples = read_examples(table, goal, remarks, how, groups=groups)
     del table, beside, how
     pa.default_memory_pool().release_unused()

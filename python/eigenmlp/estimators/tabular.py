@@ -21,7 +21,7 @@ from eigenmlp.remarks import Remarks, warn_of
 from eigenmlp.tables.cells import Cells, Floats, as_frame, as_series
 from eigenmlp.tabular.examples import Examples
 from eigenmlp.tabular.fitting import Options, Validation, fit_table
-from eigenmlp.tabular.gathering import Reading, read_examples, read_groups
+from eigenmlp.tabular.gathering import ColumnChoices, read_examples, read_groups
 from eigenmlp.tabular.goals import Labels, read_answers, read_goal
 from eigenmlp.tabular.model import TabularModel
 
@@ -138,7 +138,7 @@ class BaseTabular(Adapter[TabularModel]):
         remarks: Remarks = []
         goal = read_goal(series, frame, self._classifies)
         numbers = None if grouping is None else read_groups(grouping)
-        how = Reading(self.categorical_features, self.numeric_features)
+        how = ColumnChoices(self.categorical_features, self.numeric_features)
         examples = read_examples(frame, goal, remarks, how, weights, numbers)
         validation = (
             None if X_val is None else self._read_validation(examples, X_val, y_val, remarks)

@@ -177,7 +177,6 @@ class Groups:
 
     def __init__(self, text: pa.Array, pattern: str) -> None:
         found = pc.extract_regex(text, pattern)
-        self.matched = ~is_gap(found)
         self.text = dict(zip((field.name for field in found.type), found.flatten(), strict=True))
 
     def has(self, name: str) -> Mask:

@@ -29,6 +29,10 @@ class Schema:
         names = {i: c.name for i, c in enumerate(self.columns) if c.format}
         return sorted(names, key=lambda i: (name_key(names[i]), names[i]))
 
+    @property
+    def used_columns(self) -> list[Column]:
+        return [self.columns[i] for i in self.used]
+
     def read_blocks(
         self, open_blocks: OpenBlocks, reader: str, remarks: Remarks
     ) -> Iterator[tuple[pd.DataFrame, list[Values]]]:
@@ -36,7 +40,7 @@ class Schema:
 
         `remarks` is complete once the last block has been read. Errors name the `reader`.
         """
-        watches = [Watch(self.columns[i]) for i in self.used]
+        watches = [Watch(column) for column in self.used_columns]
         judge = None
         for frame in open_blocks():
             every = [series for _, series in frame.items()]

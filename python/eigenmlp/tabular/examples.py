@@ -28,7 +28,7 @@ class Examples(NamedTuple):
 
     @property
     def columns(self) -> list[Column]:
-        return [self.table.schema.columns[i] for i in self.table.schema.used]
+        return self.table.schema.used_columns
 
     @property
     def y(self) -> NDArray[Any]:

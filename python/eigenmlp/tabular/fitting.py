@@ -85,7 +85,7 @@ def fit_table(
         )
         splits = repeat((np.arange(len(inputs)), len(inputs) + np.arange(n_held)))
     model = TabularModel(examples.table.schema, target, encoder, train(recipe, n_members, splits))
-    if not isinstance(target, Amounts):
+    if not (isinstance(target, Amounts) and target.has_one_sign):
         return model
     rows = slice(0, n_rows, 1 + n_rows // _CALIBRATION_ROWS)
     predicted = model.outputs_of_inputs(inputs[rows])

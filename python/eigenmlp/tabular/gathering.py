@@ -19,7 +19,7 @@ _KEPT_TOGETHER = "Its rows stay together, so scores are for values that the mode
 _ACROSS_GROUPS = "Its rows lie in several of the given groups, so scores count on remembering them."
 
 
-class Reading(NamedTuple):
+class ColumnChoices(NamedTuple):
     """How the user wants a frame read: the arguments of `settle`."""
 
     categorical: Any = None
@@ -31,7 +31,7 @@ def read_examples(
     frame: pd.DataFrame,
     goal: Goal,
     remarks: Remarks,
-    how: Reading,
+    how: ColumnChoices,
     weights: Floats | None = None,
     groups: Indices | None = None,
 ) -> Examples:
@@ -39,10 +39,8 @@ def read_examples(
     said: Remarks = []
     examples = _gather(settle(frame, said, *how), goal, said, weights, groups)
     if (found := examples.id) and repeats.is_named_as_id(column := examples.columns[found.column]):
-        names, position = (
-            [str(name) for name in frame.columns],
-            examples.table.schema.used[found.column],
-        )
+        names = [str(name) for name in frame.columns]
+        position = examples.table.schema.used[found.column]
         values = examples.table.values[found.column]
         is_numbered = column.kind == "number" and not (values % 1 > 0).any()
         if is_numbered and position not in positions_of(how.numeric, names, "numeric_features"):
@@ -82,7 +80,7 @@ def count_copies(examples: Examples, values: list[Values]) -> int:
 def _gather(
     table: TypedTable, goal: Goal, remarks: Remarks, weights: Floats | None, groups: Indices | None
 ) -> Examples:
-    columns, y = [table.schema.columns[i] for i in table.schema.used], goal.values
+    columns, y = table.schema.used_columns, goal.values
     keys = repeats.fingerprints(table.values)
     rows = np.lexsort((y, keys))
     copies = repeats.find_copies(columns, table.values, y, keys, rows)

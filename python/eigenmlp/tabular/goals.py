@@ -63,6 +63,10 @@ class Amounts:
     def layer(self) -> tuple[int, str]:
         return 1, self.link
 
+    @property
+    def has_one_sign(self) -> bool:
+        return 0 in (self.low, self.high)
+
     def fitted(self, amounts: Floats, weights: Floats) -> tuple["Amounts", Floats]:
         """Also gives the (rows, 1) signal that categories take their means of."""
         size = float(np.abs(amounts).max()) or 1  # Squares of very small values would underflow.
@@ -75,7 +79,7 @@ class Amounts:
         # Squared errors would spend the fit on the tail, and leave the many small amounts wrong.
         # Poisson's loss does not, and still aims at the mean. An exponential can run far, though.
         skewness = np.sign(mean) * np.average(standard**3, weights=weights)
-        if 0 in (low, high) and skewness > _LONG_TAIL:
+        if target.has_one_sign and skewness > _LONG_TAIL:
             low, high = max(low, -_HEADROOM * size), min(high, _HEADROOM * size)
             target = replace(target, mean=0.0, scale=mean, link="exp", low=low, high=high)
         return target, standard[:, None]
