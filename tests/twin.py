@@ -101,3 +101,46 @@ def train(network, loss, X, y, weights, solver, s):
                     size = rate * np.sqrt(1 - s.beta_2**step) / (1 - s.beta_1**step)
                     array -= size * m[i] / (np.sqrt(v[i]) + s.epsilon)
     return curve
+
+
+def expand(lookups):
+    """How much each sample reads of each row of W."""
+    values, bags, layout, *_ = lookups
+    blocks = [values[:, layout.dense]]
+    for column, n_rows, stride in layout.runs:
+        position = values[:, column, None].astype(float) / stride
+        inside = (position >= 0) & (position <= n_rows - 1)
+        blocks.append(np.where(inside, (1 - abs(position - np.arange(n_rows))).clip(0), 0))
+    blocks.append(np.zeros((len(values), layout.words)))
+    for row in range(len(values) if layout.words else 0):
+        bag = row if bags.of_rows is None else bags.of_rows[row]
+        own = slice(*bags.starts[bag : bag + 2])
+        for word, amount in zip(bags.words[own], bags.amounts[own], strict=True):
+            if word < layout.words:
+                blocks[-1][row, word] += amount
+    return np.hstack(blocks)
+
+
+def train_lookups(network, loss, lookups, y, s):
+    """As `train`, by Adam. A step in the weights of the centred inputs moves W by basis @ step."""
+    layout, X = lookups.layout, expand(lookups)
+    basis, first = np.eye(layout.n_rows), len(layout.dense)
+    for number, (_, n_rows, _) in enumerate(layout.runs):
+        own = slice(first, first := first + n_rows)
+        inputs = np.tri(n_rows) if number < len(layout.ramps) else np.eye(n_rows)
+        basis[own, own] = inputs - lookups.means[own]
+    arrays = network.coefs + network.intercepts
+    m, v = ([np.zeros_like(a) for a in arrays] for _ in range(2))
+    for step, start in enumerate([*range(0, len(X), s.batch)] * s.epochs, 1):
+        rows = slice(start, start + s.batch)
+        _, gradients = objective(network, loss, X[rows], y[rows], np.ones(len(X[rows])), 0, 0.3)
+        gradients[0] = basis.T @ gradients[0]
+        size = s.rate * np.sqrt(1 - s.beta_2**step) / (1 - s.beta_1**step)
+        for i, (array, g) in enumerate(zip(arrays, gradients, strict=True)):
+            used = slice(None) if i else (np.arange(len(g)) < first) | X[rows].any(axis=0)
+            m[i][used] = (s.beta_1 * m[i] + (1 - s.beta_1) * g)[used]
+            v[i][used] = (s.beta_2 * v[i] + (1 - s.beta_2) * g * g)[used]
+            change = -size * m[i] / (np.sqrt(v[i]) + s.epsilon)
+            change = change if i else basis @ (lookups.gains[:, None] * change)
+            shrink = 1 - s.rate * s.weight_decay * (array.ndim == 2)
+            array[used] = (shrink * array + change)[used]

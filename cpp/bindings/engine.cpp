@@ -28,6 +28,7 @@ PYBIND11_MODULE(EIGENMLP_MODULE, module) {
   module.def("predict", &eigenmlp::predict_rows);
   module.def("train", &eigenmlp::train);
   module.def("gradient", &eigenmlp::gradient_of);
+  module.def("locate", &eigenmlp::locate_values);
   module.def("seed", &eigenmlp::seed);
   module.def("fill_uniform", &eigenmlp::fill_uniform);
   module.def("replay", &eigenmlp::replay);

@@ -1,6 +1,7 @@
 // Views of Python's data: X, and a Samples record.
 #pragma once
 
+#include "engine_lookups.hpp"
 #include "engine_network.hpp"
 
 namespace eigenmlp {
@@ -20,8 +21,7 @@ Convert<T> converter(const py::array& array) {
 
 // X is a 2-D array, or a CSR matrix.
 template <class T>
-Features<T> view_features(py::handle X, const NetworkView<T>& view, Borrowed& borrowed) {
-  Features<T> x;
+void view_matrix(py::handle X, Features<T>& x, Borrowed& borrowed) {
   const bool dense = py::isinstance<py::array>(X);
   const py::array values = dense ? borrowed.array(X) : borrowed.array(X.attr("data"));
   require(values.ndim() == (dense ? 2 : 1), "X has the wrong number of dimensions");
@@ -48,6 +48,14 @@ Features<T> view_features(py::handle X, const NetworkView<T>& view, Borrowed& bo
     x.index_size = starts.itemsize();
     x.entries = std::min(numbers.size(), values.size());
   }
+}
+
+// X is a matrix, or a Lookups record.
+template <class T>
+Features<T> view_features(py::handle X, const NetworkView<T>& view, Borrowed& borrowed) {
+  Features<T> x;
+  py::isinstance<py::tuple>(X) ? view_lookups(X, x, borrowed) : view_matrix(X, x, borrowed);
+  require(!(x.lookups && view.feature_scaling), "lookups are not standardised");
   require(x.rows > 0 && x.columns == view.network.layers[0].fan_in, "X has the wrong shape");
   x.scale_by(view.feature_scaling);
   return x;

@@ -51,6 +51,10 @@ py::object train_as(NetworkView<T> view, py::handle training, py::handle validat
   settings.shuffle &= data.order != nullptr;
   require(settings.batch > 0 && (data.validation_rows.count > 0 || !settings.keeps_best()),
           "the settings do not fit the data");
+  if (const auto& lookups = data.samples.features.lookups) {
+    require(lookups->gains && lookups->means && settings.optimizer.alpha == 0,
+            "lookups train with gains and means, and without alpha");
+  }
   std::uint32_t stream[RandomStream::kStateSize];
   std::copy_n(borrowed.values<const std::uint32_t>(as_array(EIGENMLP_FIELD(start, stream)),
                                                    RandomStream::kStateSize),
@@ -106,7 +110,7 @@ inline py::object gradient_of(py::handle network, py::handle batch, py::handle s
     const Samples<T> samples = view_samples(batch, view, borrowed);
     const auto order = view_rows<const RowNumber>(batch, samples.features.rows, borrowed);
     const Rows rows{order.first, 0, order.second};
-    require(rows.count > 0, "a gradient needs a row");
+    require(rows.count > 0 && !samples.features.lookups, "a gradient needs a row of a matrix");
     auto flat = new_array<T>({count_parameters(view.network.layers)});
     T* out = flat.mutable_data();
     const Work work = Task<T>{view.network, samples, Purpose::kTrain}.work(rows.count);

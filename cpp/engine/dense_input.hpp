@@ -9,7 +9,7 @@ template <class T>
 class DenseInput final : public InputLayer<T> {
  public:
   static InputTraits traits(const Features<T>& x) {
-    return {x.columns, Work(x.columns), true, true};
+    return {x.columns, Work(x.columns), x.columns, true, false};
   }
 
   DenseInput(const Features<T>& x, Matrix<T> stage) : x_(x), a_(stage) {}
@@ -69,12 +69,8 @@ class DenseInput final : public InputLayer<T> {
     return !any_lane(~usable);
   }
 
-  // Inlined by force: GCC drops calls to a function that only prefetches.
   EIGENMLP_INLINE void prefetch(Index row) const {
-    const char* from = x_.values + row * x_.row_stride;
-    const Index bytes = std::min(x_.columns * x_.value_stride, tuning::kLinesAhead * kCacheLine);
-    for (Index offset = 0; offset < bytes; offset += kCacheLine) __builtin_prefetch(from + offset);
-    if (bytes > 0) __builtin_prefetch(from + bytes - 1);
+    prefetch_bytes(x_.values + row * x_.row_stride, x_.columns * x_.value_stride);
   }
 
   const Features<T>& x_;

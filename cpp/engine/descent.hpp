@@ -56,6 +56,11 @@ class Descent {
     }
   }
 
+  PanelArrays<T> panel_arrays(const ParameterBlock& block, T* gradient) const {
+    return {block.panel, state_.weights() + block.offset, state_.moment(0) + block.offset,
+            state_.moment(1) + block.offset, gradient};
+  }
+
   // `importance` is what the step counts for in the mean of the penalty.
   EIGENMLP_INLINE void apply(const Update<T>& update, const ParameterBlock& block,
                              Gradient<T> gradient, double importance) {

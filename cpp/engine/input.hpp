@@ -3,6 +3,7 @@
 
 #include "backward.hpp"
 #include "forward.hpp"
+#include "optimizer.hpp"
 #include "samples.hpp"
 
 namespace eigenmlp {
@@ -11,8 +12,16 @@ namespace eigenmlp {
 struct InputTraits {
   Index values_per_row;    // once gathered, on average
   Work product_work;       // of one row, for each vector of the layer's outputs
-  bool fills_a_matrix;     // it gathers into stage 0 of the workspace
+  Index matrix_columns;    // that it gathers into stage 0 of the workspace
   bool reads_all_weights;  // for every row. If not, a block of its gradient is a whole panel
+  bool updates_itself;     // from the gradient of one pass, so a step cannot be cut into shards
+};
+
+// One whole packed panel: its parameters, their moments and their gradient.
+template <class T>
+struct PanelArrays {
+  Panel panel;
+  T *w, *m, *v, *gradient;
 };
 
 // A kind also has `static InputTraits traits(features)`, and is built from the features and the
@@ -29,6 +38,8 @@ class InputLayer {
   // `delta` is that of the layer's sums, which are `fan_out` wide.
   virtual void gradient(const GradientBlock<T>& block, Matrix<T> delta, Index fan_out,
                         T* scratch) const = 0;
+  // For a kind that updates itself, after `gradient`.
+  virtual void update(const Update<T>&, const PanelArrays<T>&) const {}
 };
 
 }  // namespace eigenmlp

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dense_input.hpp"
+#include "lookup_input.hpp"
 #include "sparse_input.hpp"
 
 namespace eigenmlp {
@@ -13,6 +14,7 @@ struct Kind {
 
 template <class T, class F>
 auto with_input_kind(const Features<T>& x, F f) {
+  if (x.lookups) return f(Kind<LookupInput<T>>{});
   return x.sparse() ? f(Kind<SparseInput<T>>{}) : f(Kind<DenseInput<T>>{});
 }
 

@@ -55,16 +55,16 @@ class Update {
   }
 
   bool fits_intercepts() const { return settings_.fit_intercept; }
+  T scale() const { return scale_; }    // turns a gradient's sum into its mean
+  T shrink() const { return shrink_; }  // what weight decay leaves
 
   // Updates values [begin, end) and returns the sum of their squares from before.
   // Intercepts are neither penalised nor decayed.
   template <bool Intercepts>
   EIGENMLP_INLINE Vec<T> apply(const UpdatedArrays<T> arrays, Index begin, Index end) const {
-    const Vec<T> scale = splat(scale_), rate = splat(rate_), shrink = splat(shrink_);
-    const Vec<T> alpha = splat(T(settings_.alpha));
+    const Vec<T> scale = splat(scale_), shrink = splat(shrink_), alpha = splat(T(settings_.alpha));
     Vec<T> squares{};
-    // f(i, g) updates the moments and returns the change in the parameter.
-    const auto each = [&](auto f) __attribute__((always_inline)) {
+    with_rule(arrays.m, arrays.v, [&](auto f) __attribute__((always_inline)) {
       for (Index i = begin; i < end; i += kLanes<T>) {
         const Vec<T> w = load(arrays.w + i), g = arrays.gradient.at(i);
         if constexpr (Intercepts) {
@@ -74,32 +74,37 @@ class Update {
           store(arrays.w + i, multiply_add(w, shrink, f(i, multiply_add(alpha, w, g) * scale)));
         }
       }
-      return squares;
-    };
+    });
+    return squares;
+  }
+
+  // Calls use(f), where f(i, g) updates the moments at i and returns the change in the parameter.
+  template <class Use>
+  EIGENMLP_INLINE void with_rule(T* first, T* second, Use use) const {
+    const Vec<T> descent = splat(-rate_);
     if (settings_.solver == Solver::kAdam) {
       const Vec<T> beta_1 = splat(T(settings_.beta_1)), rest_1 = splat(T(1 - settings_.beta_1));
       const Vec<T> beta_2 = splat(T(settings_.beta_2)), rest_2 = splat(T(1 - settings_.beta_2));
       const Vec<T> epsilon = splat(std::max(T(settings_.epsilon), std::numeric_limits<T>::min()));
-      const Vec<T> descent = -rate;
-      return each([&](Index i, Vec<T> g) {
-        const Vec<T> m = multiply_add(beta_1, load(arrays.m + i), rest_1 * g);
-        const Vec<T> v = multiply_add(beta_2, load(arrays.v + i), rest_2 * g * g);
-        store(arrays.m + i, m);
-        store(arrays.v + i, v);
+      return use([=](Index i, Vec<T> g) {
+        const Vec<T> m = multiply_add(beta_1, load(first + i), rest_1 * g);
+        const Vec<T> v = multiply_add(beta_2, load(second + i), rest_2 * g * g);
+        store(first + i, m);
+        store(second + i, v);
         return descent * m / (square_root<T>(v) + epsilon);
       });
     }
     if (settings_.solver == Solver::kSgd) {
       const Vec<T> momentum = splat(T(settings_.momentum));
       const bool nesterov = settings_.nesterov;
-      return each([&](Index i, Vec<T> g) {
-        const Vec<T> push = -rate * g, velocity = multiply_add(momentum, load(arrays.m + i), push);
-        store(arrays.m + i, velocity);
+      return use([=](Index i, Vec<T> g) {
+        const Vec<T> push = descent * g, velocity = multiply_add(momentum, load(first + i), push);
+        store(first + i, velocity);
         return nesterov ? multiply_add(momentum, velocity, push) : velocity;
       });
     }
-    return each([&](Index i, Vec<T> g) {
-      store(arrays.m + i, g);
+    use([=](Index i, Vec<T> g) {
+      store(first + i, g);
       return Vec<T>{};
     });
   }

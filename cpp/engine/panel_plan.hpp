@@ -11,6 +11,7 @@ class PanelPlan final : public Plan<T> {
  public:
   PanelPlan(const Task<T>& task, Index batch, Descent<T>& descent, Team& team, Watch& watch)
       : depth_(task.network.depth()),
+        input_updates_itself_(task.input.updates_itself),
         descent_(descent),
         team_(team),
         watch_(watch),
@@ -39,12 +40,15 @@ class PanelPlan final : public Plan<T> {
       if (own.index >= own.count) continue;
       descent_.for_each_block(l, own, [&](const ParameterBlock& block) {
         pass_.gradient(l, {block.panel, block.row, block.end, gradient, false}, share);
-        descent_.apply(update, block, {gradient}, importance);
+        l == 0 && input_updates_itself_
+            ? pass_.input().update(update, descent_.panel_arrays(block, gradient))
+            : descent_.apply(update, block, {gradient}, importance);
       });
     }
   }
 
   Index depth_;
+  bool input_updates_itself_;
   Descent<T>& descent_;
   Team& team_;
   Watch& watch_;

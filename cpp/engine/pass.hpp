@@ -23,6 +23,7 @@ class alignas(kCacheLine) Pass {
 
   Rows rows() const { return rows_; }
   const Stage<T>& stage(Index s) const { return workspace_.stage(s); }
+  const InputLayer<T>& input() const { return *input_; }
   Work shared_work(Index l) const { return work_[l].of(rows_.count); }
   bool stopped_after(Work work) { return runner_.stopped_after(work); }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "lookups.hpp"
 #include "scaling.hpp"
 #include "shuffle.hpp"
 
@@ -31,6 +32,15 @@ bool all_within(const T* values, Index count, T limit) {
   int outside = 0;
   for (Index i = 0; i < count; ++i) outside |= !(std::abs(values[i]) <= limit);
   return !outside;
+}
+
+// Asks for the start of a row ahead of time. Inlined by force: GCC drops calls to a function that
+// only prefetches.
+EIGENMLP_INLINE void prefetch_bytes(const void* row, Index bytes) {
+  const char* from = static_cast<const char*>(row);
+  bytes = std::min(bytes, tuning::kLinesAhead * kCacheLine);
+  for (Index offset = 0; offset < bytes; offset += kCacheLine) __builtin_prefetch(from + offset);
+  if (bytes > 0) __builtin_prefetch(from + bytes - 1);
 }
 
 // Some rows of a data set: entries [first, first + count) of `order`, or of 0, 1, 2, ...
@@ -84,6 +94,8 @@ struct Features {
   const char *row_starts = nullptr, *column_numbers = nullptr;
   Convert<Index> read_index = nullptr;
   Index index_size = 0, entries = 0;
+  // In place of all of the above but the shape, whose columns are then the rows of W:
+  std::shared_ptr<const Lookups<T>> lookups{};
   // Set by scale_by:
   Scaling<T> scaling{};
   std::vector<Index> centred{};  // sparse columns that get an entry in every row

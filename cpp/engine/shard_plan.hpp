@@ -16,7 +16,7 @@ class ShardPlan final : public Plan<T> {
       return rows >= fewest_rows && tuning::shard_outweighs(rows, task.balanced_rows()) &&
              task.row_work() * Work(rows) >= 2 * tuning::kWorthAShare;
     };
-    if (!pays(2, tuning::kFewestRowsInHalves)) return 1;
+    if (task.input.updates_itself || !pays(2, tuning::kFewestRowsInHalves)) return 1;
     Index shards = 2;
     while (shards < tuning::kMostStepShards && pays(2 * shards, tuning::kFewestShardRows) &&
            shards * task.network.starts.back() < tuning::kMostShardedValues) {

@@ -8,9 +8,10 @@
 namespace eigenmlp {
 
 // A few rows of a sparse matrix: row i is entries [starts[i], starts[i + 1]).
-template <class T>
+template <class T, class Number = Index>
 struct SparseRows {
-  std::vector<Index> starts, columns;
+  std::vector<Index> starts;
+  std::vector<Number> columns;
   std::vector<T> values;
 
   void make_room(Index entries) {
@@ -21,31 +22,46 @@ struct SparseRows {
 };
 
 // Rows [row, end) of c = finish(start + x·b). Only `columns` values of b's rows may be read.
-template <class T>
-EIGENMLP_FLATTEN void multiply_sparse(const SparseRows<T>& x, const Product<T>& p, Panel panel,
-                                      Index columns, Index row, Index end) {
-  const Index last = panel.width - kLanes<T>, tail = std::min(columns - last, kLanes<T>);
-  with_constant_width(panel.vectors, [&](auto vectors) {
-    Tile<T, 1, vectors> tile;
+template <class T, class Number>
+EIGENMLP_FLATTEN void multiply_sparse(const SparseRows<T, Number>& x, const Product<T>& p,
+                                      Panel panel, Index columns, Index row, Index end) {
+  const Index tail = columns - (panel.width - kLanes<T>);
+  const Number* numbers = x.columns.data();
+  const T* values = x.values.data();
+  const Matrix<const T> b = p.b;
+  const auto run = [&](auto vectors, auto read_last) {
     const auto read = [&](const T* from, Index j) {
-      return j < (vectors - 1) * kLanes<T> ? load(from + j) : load_first(from + j, tail);
+      return j < (vectors - 1) * kLanes<T> ? load(from + j) : read_last(from + j);
     };
     for (Index i = row; i < end; ++i) {
-      tile.each([&](Vec<T>& z, int, Index j) { z = read(p.start.data, j); });
-      for (Index k = x.starts[i]; k < x.starts[i + 1]; ++k) {
-        const Vec<T> value = splat(x.values[k]);
-        const T* b = p.b.at(x.columns[k]);
-        tile.each([&](Vec<T>& z, int, Index j) { z = multiply_add(value, read(b, j), z); });
-      }
-      tile.finish(p, i);
+      // Even and odd entries have sums of their own, so that neither waits for the other.
+      Tile<T, 1, vectors> even, odd{};
+      const auto add = [&](auto& tile, Index k) {
+        const Vec<T> value = splat(values[k]);
+        const T* from = b.at(numbers[k]);
+        tile.each([&](Vec<T>& z, int, Index j) { z = multiply_add(value, read(from, j), z); });
+      };
+      even.each([&](Vec<T>& z, int, Index j) { z = read(p.start.at(i), j); });
+      const Index last = x.starts[i + 1] - 1;
+      Index k = x.starts[i];
+      for (; k < last; k += 2) add(even, k), add(odd, k + 1);
+      if (k == last) add(even, k);
+      even.each([&](Vec<T>& z, int, Index j) { z += odd.sums[0][j / kLanes<T>]; });
+      even.finish(p, i);
     }
+  };
+  with_constant_width(panel.vectors, [&](auto vectors) {
+    tail >= kLanes<T> ? run(vectors, [](const T* from) { return load(from); })
+                      : run(vectors, [=](const T* from) { return load_first(from, tail); });
   });
 }
 
-// Adds [1 x]ᵀ·delta to one packed panel of the gradient.
-template <class T>
-EIGENMLP_FLATTEN void add_sparse_gradient(const SparseRows<T>& x, Matrix<const T> delta,
+// Adds xᵀ·delta to one packed panel of the gradient, or with the intercepts [1 x]ᵀ·delta.
+template <bool Intercepts, class T, class Number>
+EIGENMLP_FLATTEN void add_sparse_gradient(const SparseRows<T, Number>& x, Matrix<const T> delta,
                                           Panel panel, T* gradient) {
+  const Number* numbers = x.columns.data();
+  const T* values = x.values.data();
   with_constant_width(panel.vectors, [&](auto vectors) {
     Tile<T, 1, vectors> tile;
     const auto add = [&](Index row, Vec<T> value) {
@@ -55,9 +71,9 @@ EIGENMLP_FLATTEN void add_sparse_gradient(const SparseRows<T>& x, Matrix<const T
     };
     for (Index i = 0; i + 1 < Index(x.starts.size()); ++i) {
       tile.each([&](Vec<T>& d, int, Index j) { d = load(delta.at(i, j)); });
-      add(0, splat(T(1)));
-      for (Index k = x.starts[i]; k < x.starts[i + 1]; ++k) {
-        add(1 + x.columns[k], splat(x.values[k]));
+      if constexpr (Intercepts) add(0, splat(T(1)));
+      for (Index k = x.starts[i], end = x.starts[i + 1]; k < end; ++k) {
+        add(1 + Index(numbers[k]), splat(values[k]));
       }
     }
   });

@@ -11,7 +11,7 @@ class SparseInput final : public InputLayer<T> {
  public:
   static InputTraits traits(const Features<T>& x) {
     const double values = double(x.entries) / double(x.rows) + 1 + double(x.centred.size());
-    return {Index(values), values * tuning::kSparseProductWork, false, false};
+    return {Index(values), values * tuning::kSparseProductWork, 0, false, false};
   }
 
   SparseInput(const Features<T>& x, Matrix<T>) : x_(x) {}
@@ -34,7 +34,7 @@ class SparseInput final : public InputLayer<T> {
   void gradient(const GradientBlock<T>& block, Matrix<T> delta, Index, T*) const override {
     const Panel panel = block.panel;
     if (!block.add) std::fill_n(block.to, block.end * panel.width, T(0));
-    add_sparse_gradient<T>(rows_, {delta.at(0, panel.column), delta.stride}, panel, block.to);
+    add_sparse_gradient<true, T>(rows_, {delta.at(0, panel.column), delta.stride}, panel, block.to);
   }
 
  private:

@@ -82,6 +82,7 @@ constexpr bool transposing_pays(Index plain, Index transposed, Index depth) {
 constexpr Work kSparseProductWork = 4;  // each multiply-add loads its own weights
 constexpr Work kFusedFinishWork = 2, kSmoothFinishWork = 20, kLinkWork = 30;
 constexpr Work kGatherWork = 8, kPackWork = 4, kUpdateWork = 20;
+constexpr Work kLocateWork = 30;        // of one value among its knots
 constexpr Work kFetchesPerUpdate = 3;   // reading a layer's weights costs a third of updating them
 constexpr Work kUpdatesPerSumming = 4;  // summing shards waits for other cores' gradients
 constexpr Index kRowsPerFetch = 4;      // reading all the weights costs as much as this many rows

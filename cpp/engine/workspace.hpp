@@ -43,9 +43,11 @@ class Workspace {
     };
     const std::vector<Layer<T>>& layers = task.network.layers;
     for (Index s = 0; s < Index(stages_.size()); ++s) {
-      const Index stride = Matrix<T>::stride_for(s == 0 ? layers[0].fan_in : layers[s - 1].fan_out);
+      const Index inputs =
+          task.purpose == Purpose::kDifferentiate ? layers[0].fan_in : task.input.matrix_columns;
+      const Index stride = Matrix<T>::stride_for(s == 0 ? inputs : layers[s - 1].fan_out);
       Stage<T>& stage = stages_[s];
-      if (s > 0 || task.input.fills_a_matrix) {
+      if (s > 0 || task.input.matrix_columns > 0) {
         take(1);
         stage.a = {take(capacity * stride), stride};
       }

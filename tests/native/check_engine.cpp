@@ -4,8 +4,8 @@
 #include <random>
 
 #include "bindings/cpu.hpp"
+#include "check_lookups.hpp"
 #include "engine/gradient.hpp"
-#include "reference.hpp"
 
 namespace eigenmlp {
 namespace {
@@ -51,25 +51,6 @@ const Case kCases[] = {
     {"scaled, binary", {5, 18, 1}, kRelu, kLogistic, kSgd, 50, 16, 0, false, false, true},
     {"scaled and sparse", {531, 70, 2}, kGelu, kSquared, kSgd, 401, 150, 0, true, true, true},
 };
-
-int passed = 0, failed = 0;
-
-void expect(bool holds, const std::string& what) {
-  ++(holds ? passed : failed);
-  if (!holds) std::printf("FAILED: %s\n", what.c_str());
-}
-
-// The largest difference, or NaN if there is one.
-template <class T>
-double distance(const std::vector<T>& got, const Values& wanted) {
-  double largest = 0;
-  for (std::size_t i = 0; i < got.size(); ++i) {
-    const double difference = std::abs(got[i] - wanted.at(i));
-    if (std::isnan(difference)) return NAN;
-    largest = std::max(largest, difference);
-  }
-  return largest;
-}
 
 // Random data and starting weights, all exact in float.
 struct Problem {
@@ -386,6 +367,8 @@ int main() {
     check<float>(c, problem, expected, 1e-6);
     check<double>(c, problem, expected, 1e-14);
   }
+  check_lookups<float>(1e-6);
+  check_lookups<double>(1e-14);
   check_team();
   std::printf("%d passed, %d failed\n", passed, failed);
   return failed > 0;

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from eigenmlp.engine.interface import Samples, Settings, Trained
+from eigenmlp.engine.lookups import Lookups
 from eigenmlp.engine.network import Network
 
 # A loss this many times a useless model's is an error, once the weights have left the calm range.
@@ -48,7 +49,8 @@ def remedy(network: Network, settings: Settings) -> str:
 
 
 def diverged(network: Network, samples: Samples, settings: Settings) -> ValueError:
-    values = samples.X if isinstance(samples.X, np.ndarray) else samples.X.data
+    values = samples.X.values if isinstance(samples.X, Lookups) else samples.X
+    values = values if isinstance(values, np.ndarray) else values.data
     largest = max(abs(float(values.min(initial=0))), abs(float(values.max(initial=0))))
     if largest > math.sqrt(np.finfo(network.dtype).max) and not network.feature_scaling:
         # Here no learning rate would help. Programs match scikit-learn's words for it.

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypedDict
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
-Features: TypeAlias = Any  # a 2-D array of a READABLE dtype, or a SciPy CSR matrix
+Features: TypeAlias = Any  # a 2-D array of a READABLE dtype, a SciPy CSR matrix, or Lookups
 CountThreads: TypeAlias = Callable[[int | None], int]
 
 ACTIVATIONS = ("identity", "relu", "leaky_relu", "logistic", "tanh", "gelu", "silu")
@@ -159,6 +159,9 @@ class CompiledEngine(Protocol):
 
         Of the settings, it reads loss, loss_parameter, alpha and n_jobs.
         """
+
+    def locate(self, knots: Array, values: Array, out: Array, /) -> None:
+        """Each value's position among rising knots, from 0 to the last. All are float32."""
 
     def seed(self, stream: Array, value: int, /) -> None: ...
 
