@@ -30,5 +30,5 @@ def test_both_kinds_of_model_show_a_bar(tmp_path):
     assert reply["content"]["status"] == "ok"
     text = "".join(message["content"].get("text", "") for message in shown)
     assert "0/7 " in text
-    assert "0/27 " in text
+    assert "network/s" in text
     assert "Warning" not in text

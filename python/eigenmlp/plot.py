@@ -60,7 +60,8 @@ def _draw_curves(ax: "Axes", members: Sequence[Sequence[Any]]) -> "Axes":
             # Validation may have begun at a warm start, so all curves end at the last epoch.
             epochs = np.arange(1 - len(curve), 1) + len(curves[0])
             marker = "o" if len(curve) == 1 else None
-            (legend[label],) = top.plot(epochs, curve, color=f"C{kind}", label=label, marker=marker)
+            style = {"color": f"C{kind}", "marker": marker, "alpha": len(members) ** -0.3}
+            (legend[label],) = top.plot(epochs, curve, label=label, **style)
     ax.set(xlabel="epoch", ylabel="loss")
     ax.locator_params(axis="x", integer=True)
     top.legend(legend.values(), legend.keys(), loc="center right")

@@ -77,8 +77,8 @@ def test_other_files(refused, path):
 
 
 def test_a_newer_format_says_so_before_all_else(content, refused):
-    newer = content.replace(b'"format_version":"2"', b'"format_version":"3"')
-    refused(newer + b"more", "newer format version 3.*upgrade")
+    newer = content.replace(b'"format_version":"3"', b'"format_version":"4"')
+    refused(newer + b"more", "newer format version 4.*upgrade")
 
 
 def setting(place, value):

@@ -62,6 +62,7 @@ CASES = {
         X.astype(np.float32),
         SPECIES,
     ),
+    "v3-classifier": (em.MLPClassifier((3,), random_state=1, **SHORT), NAMED, SPECIES),
     "v1-regressor": (
         em.MLPRegressor(
             "poisson",

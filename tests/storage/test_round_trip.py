@@ -197,7 +197,7 @@ def test_it_is_an_ordinary_safetensors_file(path, assert_same, rows):
     model = small().fit(*rows)
     em.save(model, path)
     with safe_open(path, "numpy") as file:
-        assert file.metadata()["format_version"] == "2"
+        assert file.metadata()["format_version"] == "3"
         assert_same(file.get_tensor("coefs_.1"), model.coefs_[1])
 
 

@@ -112,7 +112,7 @@ def test_booleans_in_any_spelling():
         ("a", ["", "n/a"], "empty"),
         ("a", [4, 4], "same value"),
         ("a", ["x", "X"], "same value"),
-        ("a", [f"note {i}" for i in range(30)], "free text"),
+        ("a", [f"note {i}" for i in range(30)], "identifier"),
         ("CustomerId", [7, 3, 5], "numbers the rows"),
         ("a", [[1], [2, 3]], "lists"),
     ],

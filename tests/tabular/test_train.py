@@ -27,7 +27,7 @@ def test_train_says_what_became_of_every_column_and_row(files, write, train):
     for said in (
         "Left out 2 of 120 rows with no 'left', from line 5",
         "seen +date",
-        "remark +left out: .*free text",
+        "remark +left out: .*identifier",
         "Unnamed: 0 +left out: it numbers the rows",
         "city +left out: --ignore",
         "visits +category",
@@ -37,6 +37,16 @@ def test_train_says_what_became_of_every_column_and_row(files, write, train):
     assert re.match(
         r"Held-out score, 2\d rows: +accuracy .*\nBaseline, always .*\nExpect this for", result.out
     )
+
+
+def test_a_preset_is_used_and_kept(files, train):
+    sizes = []
+    for preset in ("fast", "default"):
+        train(files / "clean.csv", "--preset", preset)
+        model = em.load("m.safetensors")
+        sizes.append(len(model.estimators_))
+        assert model.preset == preset
+    assert sizes[0] < sizes[1]
 
 
 def scores_of(result):
@@ -52,7 +62,7 @@ def test_held_out_rows_take_no_part_in_the_tested_fit(monkeypatch):
     X, y = pd.DataFrame({"a": np.arange(400.0) / 3}), pd.Series(np.arange(400.0) ** 2)
     examples = read_examples(X, read_goal(y, X, classify=False), [], ColumnChoices())
     tests = holdout.plan_tests(examples, None, None, 0)
-    _, n_learned, (held,) = holdout.fit_and_test(examples, tests, Options(0, 1, epochs=1))
+    _, n_learned, (held,) = holdout.fit_and_test(examples, tests, Options(0, n_members=1, epochs=1))
     rest = ~y.isin(held.truth)
     assert (len(held.truth), n_learned) == (10, 390)
     model = em.TabularRegressor(n_estimators=1, max_iter=1, random_state=0).fit(X[rest], y[rest])

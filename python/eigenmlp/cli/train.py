@@ -31,6 +31,12 @@ def register(subparsers: Subparsers) -> None:
         parser.add_argument(
             option, action="append", default=[], metavar="COLUMN", help=f"{effect}; may be repeated"
         )
+    parser.add_argument(
+        "--preset",
+        choices=["fast", "default", "best"],
+        default="default",
+        help="how much time to spend on accuracy",
+    )
     parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     parser.add_argument(
         "--plot", metavar="FILE", help="draw the loss curves and the held-out predictions"
@@ -63,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
     if timeline is not None:
         examples = holdout.in_blocks_of_time(examples, timeline)
     model, n_learned, results = holdout.fit_and_test(
-        examples, tests, Options(args.seed, progress_bar=True)
+        examples, tests, Options(args.seed, args.preset, progress_bar=True)
     )
     labels = getattr(model.target, "classes", None)
     classes = None if labels is None else labels.tolist()
@@ -75,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
     say(f"Saved {args.model}, trained on {n_learned:,} of {len(examples.goal.values):,} rows.")
     show(training_report.describe(results, classes, usual_cut(model.target)))
     if args.plot:
-        histories = [member.history for member in model.members]
+        histories = [max(model.members, key=lambda member: member.weight).state.history]
         truth, predicted = training_report.answers(results[0], classes)
         save_training_plot(args.plot, histories, truth, predicted, labels)
     return 0

@@ -87,6 +87,7 @@ def read_training(args: argparse.Namespace) -> Training:
     say("\n".join(f"  {printable(name):{width}}  {text}" for name, text in lines))
     say_all(remarks)
     parameters = {
+        "preset": args.preset,
         "categorical_features": categorical or None,
         "numeric_features": numeric or None,
         "random_state": args.seed,

@@ -162,6 +162,7 @@ REGRESSOR_RULES = RULES | {
 TABULAR_RULES = {
     **{name: RULES[name] for name in ("n_jobs", "random_state", "progress_bar")},
     **dict.fromkeys(["n_estimators", "max_iter"], _or(_COUNT, None)),
+    "preset": _one_of(["fast", "default", "best"]),
     "hidden_layer_sizes": _or(RULES["hidden_layer_sizes"], None),
 }
 

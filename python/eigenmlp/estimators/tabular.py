@@ -28,10 +28,12 @@ from eigenmlp.tabular.model import TabularModel
 _PARAMETERS = """
     Parameters
     ----------
+    preset : {"default", "fast", "best"}
+        How much time to spend on accuracy.
     n_estimators : int, optional
-        The number of networks to average. By default it falls as the table grows.
+        The number of networks in the model. By default the preset and the table decide.
     hidden_layer_sizes : tuple of int, optional
-        The layers of each network.
+        The layers of each network. By default each kind of network has its own.
     max_iter : int, optional
         The most epochs for each network. By default it falls as the table grows.
     categorical_features : list of str or int, optional
@@ -52,7 +54,9 @@ _PARAMETERS = """
     encoder_ : Encoder
         Turns the used columns into the networks' inputs.
     estimators_ : list of MLPClassifier or MLPRegressor
-        The networks, to inspect.
+        The networks, to inspect. Their first layers are tables that a row looks up.
+    estimator_weights_, estimator_kinds_ : ndarray
+        What each network counts for in the mean, and the name of its kind.
     target_name_ : str
         The name of `y`, or "y".
     n_features_in_, feature_names_in_
@@ -69,12 +73,12 @@ def _members(model: TabularModel) -> list[MLPClassifier | MLPRegressor]:
     classes = np.arange(len(model.target.classes)) if isinstance(model.target, Labels) else None
     return [
         (MLPRegressor if classes is None else MLPClassifier).from_record(
-            MLPModel(member, classes),
-            hidden_layer_sizes=tuple(member.network.widths[1:-1]),
-            activation=member.network.activation,
-            random_state=member.seed,
+            MLPModel(state, classes),
+            hidden_layer_sizes=tuple(state.network.widths[1:-1]),
+            activation=state.network.activation,
+            random_state=state.seed,
         )
-        for member in model.members
+        for state, *_ in model.members
     ]
 
 
@@ -82,6 +86,7 @@ def _members(model: TabularModel) -> list[MLPClassifier | MLPRegressor]:
 class BaseTabular(Adapter[TabularModel]):
     """What the classifier and the regressor share."""
 
+    preset: str = "default"
     n_estimators: int | None = None
     hidden_layer_sizes: Sequence[int] | None = None
     max_iter: int | None = None
@@ -97,10 +102,12 @@ class BaseTabular(Adapter[TabularModel]):
     columns_ = Fitted(lambda model: model.schema.columns)
     encoder_ = Fitted(lambda model: model.encoder)
     estimators_ = Fitted(_members)
+    estimator_weights_ = Fitted(lambda model: np.array([m.weight for m in model.members]))
+    estimator_kinds_ = Fitted(lambda model: np.array([m.kind for m in model.members], object))
     target_name_ = Fitted(lambda model: model.target.name)
     n_features_in_ = Fitted(lambda model: len(model.schema.columns))
     feature_names_in_ = Fitted(_feature_names)
-    n_iter_ = Fitted(lambda model: max(member.history.iterations for member in model.members))
+    n_iter_ = Fitted(lambda model: max(m.state.history.iterations for m in model.members))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -120,8 +127,8 @@ class BaseTabular(Adapter[TabularModel]):
         """Learn from a table `X` of shape (rows, columns) and a target `y` (rows,).
 
         A row of weight 0 counts as absent. The rows that share a value of `groups`, (rows,), stay
-        on one side of every split. `X_val` and `y_val` choose each network's best epoch, so that
-        all of them train on all of `X`. What is odd about the table is a `DataWarning`.
+        on one side of every split. `X_val` and `y_val` choose the kinds of network and each one's
+        best epoch, so that all train on all of `X`. What is odd about the table is a `DataWarning`.
         """
         check_parameters(self, self._rules)
         if (X_val is None) != (y_val is None):
@@ -147,6 +154,7 @@ class BaseTabular(Adapter[TabularModel]):
         sizes = self.hidden_layer_sizes
         options = Options(
             random=check_random_state(self.random_state),
+            preset=self.preset,
             n_members=self.n_estimators,
             hidden=None if sizes is None else hidden_widths(sizes),
             epochs=self.max_iter,
@@ -175,7 +183,7 @@ class BaseTabular(Adapter[TabularModel]):
 
 
 class TabularClassifier(ClassifierMixin, BaseTabular):  # type: ignore[misc]
-    __doc__ = f"""A classifier for raw tables: numbers, categories, booleans, dates and gaps.
+    __doc__ = f"""A classifier for raw tables: numbers, categories, text, dates and gaps.
     {_PARAMETERS}    classes_ : ndarray of shape (classes,)
         The labels, sorted.
     """
@@ -201,7 +209,7 @@ class TabularClassifier(ClassifierMixin, BaseTabular):  # type: ignore[misc]
 
 
 class TabularRegressor(RegressorMixin, BaseTabular):  # type: ignore[misc]
-    __doc__ = f"""A regressor for raw tables: numbers, categories, booleans, dates and gaps.
+    __doc__ = f"""A regressor for raw tables: numbers, categories, text, dates and gaps.
     {_PARAMETERS}    target_mean_, target_scale_ : float
         The networks predict (y - target_mean_) / target_scale_.
     target_decimal_ : str

@@ -6,12 +6,13 @@ from typing import TypeVar
 
 from eigenmlp.storage.container import read_container, write_container
 from eigenmlp.storage.format1 import Format1Decoder
+from eigenmlp.storage.format2 import Format2Decoder
 from eigenmlp.storage.records import RecordDecoder, RecordEncoder, Stored, check_record
 
 __all__ = ["Stored", "read_model", "write_model"]
 
 Result = TypeVar("Result")
-_DECODERS = {1: Format1Decoder, 2: RecordDecoder}
+_DECODERS = {1: Format1Decoder, 2: Format2Decoder, 3: RecordDecoder}
 # What rebuilding raises on contents that `write_model` cannot have written.
 _NONSENSE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 

@@ -13,7 +13,7 @@ from eigenmlp.engine.interface import Array
 from eigenmlp.storage.atomic import replace_file
 from eigenmlp.version import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
 MAX_FILE_BYTES = 2**33
 _PREFIX = 8  # bytes that give the header's length

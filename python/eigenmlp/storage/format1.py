@@ -5,10 +5,11 @@ from typing import Any
 from eigenmlp.engine.model import MLPModel
 from eigenmlp.engine.network import Network
 from eigenmlp.engine.state import Curve, History, TrainState
-from eigenmlp.storage.records import RecordDecoder, Stored, build_record
+from eigenmlp.storage.format2 import Format2Decoder, tabular_model
+from eigenmlp.storage.records import Stored, build_record
 
 
-class Format1Decoder(RecordDecoder):
+class Format1Decoder(Format2Decoder):
     def decode_object(self, node: dict[str, Any]) -> Any:
         match node:
             case {"type": "model", "class": str(name)}:
@@ -85,8 +86,7 @@ def _tabular_model(attributes: dict[str, Any], parameters: dict[str, Any]) -> An
     else:
         fields = {field: take(f"target_{field}_") for field in ("name", "decimal", "mean", "scale")}
         target = build_record("Amounts", **fields)
-    return build_record(
-        "TabularModel",
+    return tabular_model(
         schema=build_record("Schema", columns=take("columns_"), has_names=has_names),
         target=target,
         encoder=take("encoder_"),

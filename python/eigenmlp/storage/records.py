@@ -20,6 +20,7 @@ _RECORDS = {
     "engine.model": ("MLPModel",),
     "engine.network": ("Network", "Scaling"),
     "engine.state": ("TrainState", "History", "Curve", "Optimizer"),
+    "engine.lookups": ("Layout",),
     "engine.rows": ("RowHistory",),
     "tables.columns": ("Column",),
     "tables.categories": ("Categories", "Flags"),
@@ -27,11 +28,19 @@ _RECORDS = {
     "tables.durations": ("Durations",),
     "tables.numbers": ("Numbers",),
     "tables.ranges": ("Range",),
+    "tables.texts": ("Text",),
     "tables.times": ("Times",),
     "tables.schema": ("Schema",),
-    "tabular.model": ("TabularModel",),
+    "tabular.model": ("TabularModel", "Member"),
     "tabular.goals": ("Labels", "Amounts"),
-    "tabular.encoding": ("Encoder", "NumberEncoding", "CategoryEncoding"),
+    "tabular.encoding": (
+        "Encoder",
+        "NumberEncoding",
+        "LevelEncoding",
+        "MeansEncoding",
+        "GridEncoding",
+    ),
+    "tabular.text_encoding": ("TextEncoding",),
 }
 _HOMES = {name: module for module, names in _RECORDS.items() for name in names}
 # Tensors are named for their place, and weights as the estimators' attributes are: "coefs_.0".

@@ -27,7 +27,7 @@ from eigenmlp.tables.cells import (
 )
 from eigenmlp.tables.gaps import MISSING
 
-MAX_LEVELS = 50_000  # Rarer categories of a column share one code.
+MAX_LEVELS = 50_000  # Of rarer categories, a column keeps only checksums.
 FEW_VALUES = 12  # Up to here, a column loses nothing by being read as categories.
 TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "1": 1, "false": 0, "f": 0, "no": 0, "n": 0, "0": 0}
 _WHOLE_NUMBER = re.compile(r"(?:\+|(-))?(\d+)(?:[.,]0{1,2})?")
@@ -82,8 +82,9 @@ class Categories:
     levels: list[str] = field(default_factory=list)  # Keys, the most frequent first.
     match_case: bool = False
     apart: list[str] = field(default_factory=list)  # Spellings that stand for themselves.
-    rare: bytes = b""  # Sorted checksums of training's other keys, which are thus not new.
+    rare: bytes = b""  # Sorted checksums of training's other keys.
     format1: bool = False  # Whether the keys are those of that file format, which joined fewer.
+    worded: bool = False  # Whether the cells are also read as text.
 
     kind = "category"
 
@@ -125,16 +126,21 @@ class Categories:
     def look_up(self, spellings: Spellings, keys: list[str]) -> Reading:
         other = len(self.levels)
         codes = [self._codes.get(key, other) for key in keys]
+        if self.rare and other in codes:
+            others = [i for i, code in enumerate(codes) if code == other]
+            rare, sums = np.frombuffer(self.rare, "<u4"), _checksums(keys[i] for i in others)
+            places = rare.searchsorted(sums) % len(rare)
+            found = np.where(rare[places] == sums, other + 1 + places, other)
+            for i, code in zip(others, found.tolist(), strict=True):
+                codes[i] = code
         new = [code == other and key != "" for key, code in zip(keys, codes, strict=True)]
-        if self.rare and any(new):
-            rare, sums = np.frombuffer(self.rare, "<u4"), _checksums(keys)
-            new = (new & (rare[rare.searchsorted(sums) % len(rare)] != sums)).tolist()
         values = np.array(codes, np.int32)[spellings.positions]
         gaps = spellings.mask([not key for key in keys])
         return Reading(values, gaps, unseen=spellings.rows(new))
 
     def describe(self) -> str:
-        return f"{self.kind}, {len(self.levels):,} values: {listed(self.levels, 4)}"
+        kind = f"{self.kind} and text" if self.worded else self.kind
+        return f"{kind}, {len(self.levels):,} values: {listed(self.levels, 4)}"
 
     @cached_property
     def _apart(self) -> frozenset[str]:

@@ -15,15 +15,17 @@ from eigenmlp.tables.cells import Cells, Reading, contains_any, is_gap
 from eigenmlp.tables.counters import numbers_the_rows
 from eigenmlp.tables.dates import DateReader, Dates, are_versions
 from eigenmlp.tables.durations import DurationReader, Durations
+from eigenmlp.tables.id_names import is_named_as_id
 from eigenmlp.tables.numbers import NumberReader, Numbers
 from eigenmlp.tables.quantities import Quantity, Reader
 from eigenmlp.tables.ranges import Range
 from eigenmlp.tables.spelling import SpellingJudge
+from eigenmlp.tables.texts import Text, are_worded, is_prose
 from eigenmlp.tables.times import TimeReader, Times
 
 UNUSED = "unused"
 NUMBERS_THE_ROWS = "it numbers the rows"
-_ALL_DIFFERENT = "nearly every row has its own text, as an identifier or free text does"
+_ALL_DIFFERENT = "nearly every row has its own text, as an identifier does"
 _READERS: tuple[type[Reader], ...] = (NumberReader, DateReader, TimeReader, DurationReader)
 _SAMPLE_CELLS = 500
 _FEW_STRAYS = 0.2  # Of a column's cells.
@@ -31,9 +33,10 @@ _CODE = re.compile(r"\d{4}[-/\d]\d*")
 _SEASON = re.compile(r"([12]\d{3})[-/](\d\d)")
 _DIGITS = "0123456789" + "".join(map(chr, range(0xFF10, 0xFF1A)))  # Full-width ones too.
 
-# A category is its position in `Column.levels`, or len(levels) for any other. The rest are float64.
+# A category is its position in `Column.levels`. An unseen one is len(levels), and the rare ones of
+# training follow. Text is strings, and the rest are float64.
 Values = NDArray[Any]
-Format = Numbers | Dates | Times | Durations | Categories | Flags
+Format = Numbers | Dates | Times | Durations | Categories | Flags | Text
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Column:
     """How a model reads one column, and what it expects of it."""
 
     name: str
-    kind: str  # "number", "date", "time", "boolean", "category" or "unused"
+    kind: str  # "number", "date", "time", "boolean", "category", "text" or "unused"
     format: Format | None = None
     reason: str = ""  # Why an unused column is left out.
     gaps: float = 1.0  # The share of training's cells that were missing; 1 if that is not known.
@@ -57,6 +60,13 @@ class Column:
     def levels(self) -> list[str]:
         """The keys of a category's values, the most frequent first."""
         return self.format.levels if isinstance(self.format, Categories) else []
+
+    @property
+    def wording(self) -> "Column | None":
+        """The column as text, if a model reads its words."""
+        if isinstance(self.format, Categories) and self.format.worded:
+            return Column(self.name, Text.kind, Text())
+        return self if isinstance(self.format, Text) else None
 
     def describe(self) -> str:
         """The type in a few words."""
@@ -84,17 +94,35 @@ def settle_column(
     reader = _named_reader(cells) if numeric else None if categorical else quantity_reader(cells)
     if reader:
         column, reading = _settle_quantity(reader, judge, any_strays=numeric)
+    elif settled := _settle_words(cells, named):
+        format, reading = settled
+        gaps = int(np.count_nonzero(reading.gaps)) / len(cells)
+        column = Column(cells.name, format.kind, format, gaps=gaps)
     else:
-        spellings = Spellings.of(cells)
-        naming, keys, totals = settle_keys(spellings)
-        words = totals.keys() - {""}
-        if not named and len(words) > max(FEW_VALUES, 0.9 * (len(cells) - totals[""])):
-            return _unused(cells, _ALL_DIFFERENT)
-        format = Flags() if Flags.are(words) else naming.with_levels(totals)
-        reading = format.look_up(spellings, keys)
-        column = Column(cells.name, format.kind, format, gaps=totals[""] / len(cells))
+        return _unused(cells, _ALL_DIFFERENT)
     reason = "" if named else _reason_to_leave_out(column, reading.values, alone)
     return _unused(cells, reason) if reason else (column, reading)
+
+
+def _settle_words(cells: Cells, named: bool) -> tuple[Format, Reading] | None:
+    """Flags, categories or text; None for identifiers."""
+    spellings = Spellings.of(cells)
+
+    def as_text() -> tuple[Format, Reading] | None:
+        text = Text.of_different(spellings.texts)
+        return None if text is None else (text, text.look_up(spellings))
+
+    if not named and is_prose(spellings):
+        return as_text()
+    naming, keys, totals = settle_keys(spellings)
+    words = totals.keys() - {""}
+    if not named and len(words) > max(FEW_VALUES, 0.9 * (totals.total() - totals[""])):
+        return as_text()
+    if Flags.are(words):
+        return Flags(), Flags().look_up(spellings, keys)
+    worded = not named and are_worded(totals, is_named_as_id(cells.name))
+    format = replace(naming.with_levels(totals), worded=worded)
+    return format, format.look_up(spellings, keys)
 
 
 def _settle_quantity(

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from eigenmlp.remarks import Remarks
-from eigenmlp.tables.cells import Cells, Mask, Reading, Rows, quoted
+from eigenmlp.tables.cells import NO_ROWS, Cells, Mask, Reading, Rows, quoted
 from eigenmlp.tables.columns import NUMBERS_THE_ROWS, Column
 from eigenmlp.tables.dates import ORDER_NAMES
 
@@ -94,13 +95,26 @@ class Watch:
         return str(self.unusual) if has_moved else ""
 
     def new_categories(self) -> str:
-        if not self.n_unseen:
+        if not self.n_unseen or self.column.wording:  # Whose new values are read for their words.
             return ""
         shown = [*self.unseen][:_MOST_SHOWN] + ["..."] * (len(self.unseen) > _MOST_SHOWN)
         return f"column {quoted(self.column.name)} ({self.n_unseen:,} in all): {', '.join(shown)}"
 
 
-def on_training(columns: Sequence[Column], readings: Sequence[tuple[Cells, Reading]]) -> Remarks:
+class Oddities(NamedTuple):
+    """The first of a training column's stray and infinite cells, if any, in words."""
+
+    stray: str
+    infinite: str
+
+    @classmethod
+    def of(cls, cells: Cells, reading: Reading) -> "Oddities":
+        values = reading.values
+        infinite = np.isinf(values).nonzero()[0] if values.dtype.kind == "f" else NO_ROWS
+        return cls(_first(cells, reading.strays), _first(cells, infinite))
+
+
+def on_training(columns: Sequence[Column], oddities: Sequence[Oddities]) -> Remarks:
     left_out: dict[str, list[str]] = {}
     for column in columns:
         if column.reason:
@@ -109,10 +123,10 @@ def on_training(columns: Sequence[Column], readings: Sequence[tuple[Cells, Readi
     advice = ". To keep a row counter, name it in --numeric (numeric_features in Python)"
     return [
         *_remark("Columns left out", reasons, advice if NUMBERS_THE_ROWS in left_out else ""),
-        *_remark(_STRAYS, [_first(cells, reading.strays) for cells, reading in readings]),
+        *_remark(_STRAYS, [found.stray for found in oddities]),
         *_remark(
             "Infinite cells count as very large numbers, and not as missing",
-            [_first(cells, np.isinf(reading.values).nonzero()[0]) for cells, reading in readings],
+            [found.infinite for found in oddities],
         ),
     ]
 

@@ -11,9 +11,10 @@ import pandas as pd
 from eigenmlp.remarks import Remarks
 from eigenmlp.tables.cells import Cells, find_columns, name_key, quoted
 from eigenmlp.tables.columns import NUMBERS_THE_ROWS, Column, Values, settle_column
-from eigenmlp.tables.findings import Watch, on_later_table, on_training
+from eigenmlp.tables.findings import Oddities, Watch, on_later_table, on_training
 from eigenmlp.tables.quantities import Quantity
 from eigenmlp.tables.spelling import OpenBlocks, SpellingJudge
+from eigenmlp.tables.texts import Text
 
 __all__ = ["OpenBlocks", "Schema", "TypedTable", "positions_of", "settle"]
 
@@ -25,13 +26,22 @@ class Schema:
 
     @cached_property
     def used(self) -> list[int]:
-        """The positions of the columns that a model reads, by name, so that their order is moot."""
-        names = {i: c.name for i, c in enumerate(self.columns) if c.format}
-        return sorted(names, key=lambda i: (name_key(names[i]), names[i]))
+        """The position of each of `used_columns`."""
+        return [position for position, _ in self._readings]
 
-    @property
+    @cached_property
     def used_columns(self) -> list[Column]:
-        return [self.columns[i] for i in self.used]
+        """What a model reads, by name, so that the table's order is moot.
+
+        Text comes last, and a category whose words are read comes again there.
+        """
+        return [column for _, column in self._readings]
+
+    @cached_property
+    def _readings(self) -> list[tuple[int, Column]]:
+        by_name = sorted(enumerate(self.columns), key=lambda c: (name_key(c[1].name), c[1].name))
+        plain = [(i, c) for i, c in by_name if c.format and c.wording is not c]
+        return plain + [(i, c.wording) for i, c in by_name if c.wording]
 
     def read_blocks(
         self, open_blocks: OpenBlocks, reader: str, remarks: Remarks
@@ -103,7 +113,7 @@ def settle(
         )
     tables = [frame] if beside is None else [frame, beside]
     judge = SpellingJudge(frame.attrs, lambda: tables, categories={names[i] for i in as_categories})
-    columns, values, readings = [], {}, []
+    columns, values, oddities = [], {}, []
     for i, (_, series) in enumerate(frame.items()):
         cells = Cells.of(series)
         column, reading = settle_column(
@@ -115,16 +125,19 @@ def settle(
         )
         columns.append(column)
         if reading:
-            values[i] = reading.values
-            readings.append((cells, reading))
+            values[i, column.kind] = reading.values
+            if column.wording not in (None, column):
+                values[i, Text.kind] = Text().read(cells).values
+            oddities.append(Oddities.of(cells, reading))
     schema = Schema(columns, _has_names(frame))
     if not schema.used:
         reasons = "; ".join(f"{quoted(column.name)}: {column.reason}" for column in columns[:10])
         counts = any(column.reason == NUMBERS_THE_ROWS for column in columns)
         advice = ". --numeric (numeric_features in Python) keeps a row counter" if counts else ""
         raise ValueError(f"no column can be learned from ({reasons}){advice}")
-    remarks += on_training(columns, readings)
-    return TypedTable(schema, [values[i] for i in schema.used])
+    remarks += on_training(columns, oddities)
+    used = zip(schema.used, schema.used_columns, strict=True)
+    return TypedTable(schema, [values[i, column.kind] for i, column in used])
 
 
 def positions_of(features: Any, names: list[str], parameter: str) -> set[int]:

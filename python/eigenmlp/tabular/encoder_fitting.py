@@ -1,159 +1,205 @@
-"""Learning the encodings from training rows. Each statistic is weighted."""
+"""Learning all the encodings of a table, and the inputs to train on."""
 
 from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from eigenmlp.tables.cells import Floats
 from eigenmlp.tables.columns import Values
+from eigenmlp.tabular import grids, means
 from eigenmlp.tabular.encoding import (
     DATE_PARTS,
-    CategoryEncoding,
     Encoder,
+    Encoding,
     Inputs,
+    LevelEncoding,
     NumberEncoding,
-    scale_numbers,
 )
 from eigenmlp.tabular.examples import Examples
+from eigenmlp.tabular.lessons import N_FOLDS, Learned, Lesson
+from eigenmlp.tabular.number_fitting import fit_number
+from eigenmlp.tabular.slots import Slots, measure_slots
 from eigenmlp.tabular.splits import Indices, deal
+from eigenmlp.tabular.tasks import Tasks
+from eigenmlp.tabular.text_fitting import Reading, fit_texts
+from eigenmlp.tabular.vocabulary import Bagged
 
-_SAMPLE_ROWS = 50_000  # Enough for quantiles and means.
-_MAX_RAMPS = 32
-_RAMP_BUDGET = 256  # For all numbers together.
-_ROWS_PER_RAMP = 50
-_RAMP_GAIN = 0.5
-_MAX_ONE_HOT = 64
-_ONE_HOT_BUDGET = 512
-_MIN_LEVELS_FOR_MEANS = 16
-_MEAN_FOLDS = 10
-_PRIOR_ROWS = 10.0
-_MIN_KNOWN_SHARE = 0.1  # Of rows whose category other groups have too, for it to be learned.
+_QUANTITIES = ("number", "date", "time")
+_FEW_LEVELS = 16  # So many have rows of their own and need no means.
+_MAX_OWN_LEVELS = 96
+_ROWS_OF_AN_OWN_LEVEL = 100
 _SECOND_SHARE = 0.25  # Of the rows, which are learned both with and without their id.
 _ROWS_OF_A_SMALL_ID = 20  # With more, that share shrinks.
+_ENOUGH_STRANGERS, _ENOUGH_STRANGER_SHARE = 500, 0.1  # With either, it is none.
+
+
+class Encoded(NamedTuple):
+    """The first rows of `inputs` are the examples in order.
+
+    Where there is an id, some follow a second time, so that the networks learn both what an id
+    tells and what to make of a stranger.
+    """
+
+    encoder: Encoder
+    slots: Slots
+    inputs: Inputs
+    sources: Indices  # The example that each row comes from.
 
 
 def fit_encoder(
-    examples: Examples, signals: Floats, rng: np.random.Generator
-) -> tuple[Encoder, Inputs, Indices]:
-    """The encoder, the rows of inputs to train on, and the example that each comes from.
+    examples: Examples, lesson: Lesson, text_folds: int, tasks: Tasks, rng: np.random.Generator
+) -> Encoded:
+    fitter = _Fitter(examples, lesson, rng)
+    learned = fitter.learn(text_folds, tasks, rng)
+    n_rows = len(examples.rows)
+    sources = np.r_[np.arange(n_rows), fitter.rows_to_repeat(rng)]
 
-    `signals` is (examples, k): the scaled target, or which of the largest classes a row is of.
-    The first rows are the examples in order. Where there is an id, some follow a second time, so
-    that the networks learn both what an id tells and what to make of a stranger.
-    """
-    columns, weights, n_rows = examples.columns, examples.weights, len(signals)
-    found = examples.id
-    id_column = found.column if found and columns[found.column].kind == "category" else None
-    again = np.empty(0, np.intp)
-    if id_column is not None:
-        ids = examples.table.values[id_column][examples.rows]
-        typical = np.median(np.bincount(ids)[ids])
-        share = _SECOND_SHARE * min(1, _ROWS_OF_A_SMALL_ID / typical)
-        again = np.flatnonzero(rng.random(n_rows) < share)
-    sources = np.r_[np.arange(n_rows), again]
-    values = examples.take(sources).values()
+    def inputs_of(encoder: Encoder, rows: Indices) -> Inputs:
+        own = sources[rows]
+        in_table = examples.rows[own]
+        has_no_id = (rows < n_rows) == fitter.fixes_target
 
-    sample = (
-        rng.choice(n_rows, _SAMPLE_ROWS, replace=False) if n_rows > _SAMPLE_ROWS else slice(n_rows)
-    )
-    categories = [i for i, column in enumerate(columns) if column.kind == "category"]
-    numbers = [
-        (i, part)
-        for i, column in enumerate(columns)
-        if column.kind != "category"
-        for part in (DATE_PARTS if column.kind == "date" else ["value"])
-    ]
-    n_ramps = min(_MAX_RAMPS, _RAMP_BUDGET // max(1, len(numbers)), n_rows // _ROWS_PER_RAMP)
-    n_hot = int(np.clip(_ONE_HOT_BUDGET // max(1, len(categories)), 8, _MAX_ONE_HOT))
-    encodings: list[NumberEncoding | CategoryEncoding] = [
-        _fit_number(i, part, values[i][sample], weights[sample], n_ramps) for i, part in numbers
-    ]
-    folds = deal(examples.groups, examples.y, _MEAN_FOLDS, rng)
-    out_of_fold = {}
-    for i in categories:
-        codes, n_levels = values[i][:n_rows], len(columns[i].levels)
-        shares = np.bincount(codes, weights, n_levels + 1)[: min(n_levels, n_hot)] / weights.sum()
-        if i != id_column and n_levels <= min(n_hot, _MIN_LEVELS_FOR_MEANS):
-            encodings.append(CategoryEncoding(i, shares, np.empty((n_levels + 1, 0))))
-            continue
+        def write(position: int, encoding: Encoding, out: Inputs) -> None:
+            if (out_of_fold := learned[position].out_of_fold) is None:
+                encoding.write([examples.table.values[i][in_table] for i in encoding.columns], out)
+            else:
+                out[:] = out_of_fold[:, own]
+            if (as_strangers := learned[position].as_strangers) is not None:
+                out[:, has_no_id] = as_strangers[:, own[has_no_id]]
+            elif fitter.id_column in encoding.columns:
+                out[:, has_no_id] = np.nan if isinstance(encoding, LevelEncoding) else 0
+
+        return encoder.assemble(len(rows), write)
+
+    encodings = [part.encoding for part in learned]
+    ones = np.ones(sum(encoding.width for encoding in encodings), np.float32)
+    raw = Encoder(encodings, 0 * ones, ones)
+    step = 1 + len(sources) // len(lesson.sample)
+    sample = np.arange(len(sources))[:: step if n_rows > len(lesson.sample) else 1]
+    measured = inputs_of(raw, sample)
+    offset, gain, slots = measure_slots(encodings, measured, lesson.weights[sources[sample]])
+    encoder = replace(raw, offset=offset, gain=gain)
+    if len(sample) == len(sources):
+        measured -= offset
+        measured *= gain
+        return Encoded(encoder, slots, measured, sources)
+
+    del measured
+    pa.system_memory_pool().release_unused()  # What malloc has kept, before the largest array.
+    inputs, step = np.empty((len(sources), len(gain)), np.float32), encoder.block_rows
+
+    def fill(first: int) -> None:
+        block = inputs[first : first + step]
+        block[:] = inputs_of(encoder, first + np.arange(len(block)))
+
+    tasks.map(fill, range(0, len(inputs), step))
+    return Encoded(encoder, slots, inputs, sources)
+
+
+class _Fitter:
+    def __init__(self, examples: Examples, lesson: Lesson, rng: np.random.Generator) -> None:
+        self.examples, self.lesson, self.columns = examples, lesson, examples.columns
+        self.sampled_rows = examples.rows[lesson.sample]
+        found = examples.id
+        is_category = found is not None and self.columns[found.column].kind == "category"
+        self.id_column = found.column if found and is_category else -1
+        self.fixes_target = is_category and found is not None and found.fixes_target
         # An id that fixes the target is its own group, and is learned from its other rows.
-        fixes_target = found is not None and found.fixes_target and i == id_column
-        own_folds = deal(examples.copies, examples.y, _MEAN_FOLDS, rng) if fixes_target else folds
-        means, of_rows, known = _level_means(
-            codes, n_levels, signals, weights, own_folds, i == id_column
-        )
-        if known < _MIN_KNOWN_SHARE:
-            means[:], of_rows[:], shares = 0, 0, shares[:0]
-        out_of_fold[len(encodings)] = of_rows[sources]
-        if i == id_column:  # One-hot inputs would let a network tell ids apart, and memorise.
-            shares = shares[:0]
-            out_of_fold[len(encodings)][slice(n_rows) if fixes_target else slice(n_rows, None)] = 0
-        encodings.append(CategoryEncoding(i, shares, means))
+        self.id_lesson = lesson
+        if self.fixes_target:
+            self.id_lesson = lesson.with_folds(deal(examples.copies, examples.y, N_FOLDS, rng))
 
-    gain = np.concatenate([_gains(encoding) for encoding in encodings]).astype(np.float32)
-    encoder = Encoder(encodings, np.zeros_like(gain), gain)
-    inputs = encoder.transform(values)
-    ends = np.cumsum([encoding.width for encoding in encodings])
-    for position, of_rows in out_of_fold.items():
-        inputs[:, ends[position] - of_rows.shape[1] : ends[position]] = of_rows
-    total = np.einsum("i,ij->j", weights[sample], inputs[sample])
-    offset = (total / weights[sample].sum()).astype(np.float32)
-    inputs -= offset
-    return replace(encoder, offset=offset / gain), inputs, sources
+    def learn(self, text_folds: int, tasks: Tasks, rng: np.random.Generator) -> list[Learned]:
+        def of_kind(*kinds: str) -> list[int]:
+            return [i for i, column in enumerate(self.columns) if column.kind in kinds]
 
+        numbers = tasks.map(self._number, of_kind(*_QUANTITIES, "boolean"))
+        categories = tasks.map(self._category, of_kind("category"))
+        singles = {
+            i: own[-1].out_of_fold
+            for i, own in zip(of_kind("category"), categories, strict=True)
+            if own[-1].out_of_fold is not None and not (self.fixes_target and i == self.id_column)
+        }
+        sets = means.telling_sets(singles, {i: self._sample(i) for i in singles}, self.lesson)
+        quantities = {i: self._sample(i) for i in of_kind(*_QUANTITIES)}
+        maps = grids.telling_grids(quantities, self.lesson, tasks)
+        return [
+            *chain(*numbers, *categories),
+            *filter(None, tasks.map(partial(self._means, lesson=self.lesson), sets)),
+            *tasks.map(self._grid, maps),
+            *self._texts(tasks.map(self._text, of_kind("text")), text_folds, tasks, rng),
+        ]
 
-def _gains(encoding: NumberEncoding | CategoryEncoding) -> Floats:
-    gains = np.ones(encoding.width)
-    if isinstance(encoding, NumberEncoding):
-        gains[1:] = _RAMP_GAIN
-    return gains
+    def rows_to_repeat(self, rng: np.random.Generator) -> Indices:
+        if self.id_column < 0:
+            return np.empty(0, np.intp)
+        ids = self._all(self.id_column)
+        sizes = np.bincount(ids)[ids]
+        share = _SECOND_SHARE * min(1, _ROWS_OF_A_SMALL_ID / np.median(sizes))
+        if not self.fixes_target:  # Out of fold, a row with an id of its own is a stranger anyway.
+            enough = min(_ENOUGH_STRANGERS, _ENOUGH_STRANGER_SHARE * len(ids))
+            share *= 1 - np.count_nonzero(sizes == 1) / enough
+        return np.flatnonzero(rng.random(len(ids)) < share)
 
+    def _all(self, column: int) -> Values:
+        return self.examples.table.values[column][self.examples.rows]
 
-def _fit_number(
-    column: int, part: str, values: Floats, weights: Floats, n_ramps: int
-) -> NumberEncoding:
-    values = DATE_PARTS[part](values)
-    marks_missing = part == "value" and bool(np.isnan(values).any())
-    order = np.argsort(values)
-    order = order[np.isfinite(values[order])]
-    known, mass = values[order].clip(-1e300, 1e300), np.cumsum(weights[order])
-    if not len(known) or known[0] == known[-1]:
-        # Any other value, which no training row had, is to change nothing.
-        return NumberEncoding(column, part, 0.0, np.inf, np.empty(0), marks_missing)
+    def _sample(self, column: int) -> Values:
+        return self.examples.table.values[column][self.sampled_rows]
 
-    def quantiles(shares: Floats) -> Floats:
-        return np.asarray(known.take(np.searchsorted(mass, shares * mass[-1]), mode="clip"))
+    def _means(self, columns: list[int], lesson: Lesson) -> Learned | None:
+        return means.fit_means(columns, [self._all(column) for column in columns], lesson)
 
-    low, center, high = quantiles(np.array([0.25, 0.5, 0.75]))
-    if low == high:  # Mostly one value: the scale is how far the others lie from it.
-        distances = np.abs(known - center)
-        outward = np.argsort(distances)[np.count_nonzero(distances == 0) :]
-        passed = np.cumsum(weights[order[outward]])
-        low, high = 0, distances[outward[np.searchsorted(passed, passed[-1] / 2)]]
-    spread = float(high - low)
-    knots = np.unique(scale_numbers(quantiles(np.linspace(0, 1, n_ramps + 1)), center, spread))
-    if len(knots) < 3:  # One ramp would only repeat the value.
-        knots = knots[:0]
-    knots64 = knots.astype(np.float64)
-    return NumberEncoding(column, part, float(center), spread, knots64, marks_missing)
+    def _number(self, i: int) -> list[Learned]:
+        sample, weights = self._sample(i), self.lesson.weights[self.lesson.sample]
+        has_gaps = bool(np.isnan(sample).any())  # Any rarer are too few to learn from.
+        parts = DATE_PARTS if self.columns[i].kind == "date" else ["value"]
+        encodings: list[NumberEncoding] = [
+            fit_number(i, part, sample, weights, has_gaps) for part in parts
+        ]
+        is_telling = means.has_telling_values(encodings[0], sample, self.lesson)
+        by_value = self._means([i], self.lesson) if is_telling else None
+        return [*map(Learned, encodings), *filter(None, [by_value])]
 
+    def _category(self, i: int) -> list[Learned]:
+        n_levels, is_id = len(self.columns[i].levels), i == self.id_column
+        n_rows = np.bincount(self._sample(i), minlength=n_levels + 1)
+        if not is_id and len(n_rows) <= _FEW_LEVELS + 1:
+            is_telling = means.has_telling_rare_values(self._all(i), self.lesson)
+            by_value = self._means([i], self.lesson) if is_telling else None
+            return [Learned(LevelEncoding([i], n_levels, n_levels)), *filter(None, [by_value])]
+        by_value = self._means([i], self.id_lesson if is_id else self.lesson)
+        # A row of its own would let a network tell a small id apart, and memorise.
+        n_common = np.count_nonzero(n_rows[:n_levels] >= _ROWS_OF_AN_OWN_LEVEL)
+        n_own = int(np.clip(n_common, 0 if is_id else min(n_levels, _FEW_LEVELS), _MAX_OWN_LEVELS))
+        if by_value is None or (is_id and self.fixes_target):
+            n_own = 0
+        return [Learned(LevelEncoding([i], n_own, n_levels)), *filter(None, [by_value])]
 
-def _level_means(
-    codes: Values, n_levels: int, signals: Floats, weights: Floats, folds: Indices, with_trust: bool
-) -> tuple[Floats, Floats, float]:
-    """Each level's mean signal above the overall mean, shrunk towards it for a rare level.
+    def _grid(self, columns: list[int]) -> Learned:
+        return grids.fit_grid(columns, [self._all(i) for i in columns], self.lesson)
 
-    A row's own target must not reach its inputs, so it also gives each row the means of the other
-    folds, and the share of rows whose level those have. `with_trust` adds how little is shrunk.
-    """
-    centered = signals - np.average(signals, axis=0, weights=weights)
-    cells, shape = codes + (n_levels + 1) * folds, (_MEAN_FOLDS, n_levels + 1)
-    terms = [*(weights * signal for signal in centered.T), weights]
-    sums = np.stack([np.bincount(cells, t, shape[0] * shape[1]).reshape(shape) for t in terms], 2)
-    if with_trust:  # An unknown id tells nothing, whoever else had one in training.
-        sums[:, n_levels] = 0
-    total = sums.sum(axis=0)
-    others = total[codes] - sums[folds, codes]
-    width = signals.shape[1] + with_trust
-    means, of_rows = (s[:, :width] / (s[:, -1:] + _PRIOR_ROWS) for s in (total, others))
-    return means, of_rows, float(np.average(others[:, -1] > 1e-9, weights=weights))
+    def _texts(
+        self, texts: list[Bagged], n_folds: int, tasks: Tasks, rng: np.random.Generator
+    ) -> list[Learned]:
+        """The words of an id are kept only if they tell of new ids, as a surname seldom does."""
+        used = self.examples.table.schema.used
+        readings = [Reading(text, self.lesson.folds % n_folds) for text in texts]
+        sources = [used[text.encoding.columns[0]] for text in texts]
+        if self.id_column < 0 or self.fixes_target or used[self.id_column] not in sources:
+            return fit_texts(readings, self.lesson, tasks, rng)
+        at = sources.index(used[self.id_column])
+        by_id = Reading(texts[at], deal(self._all(self.id_column), self.examples.y, n_folds, rng))
+        *learned, new = fit_texts([*readings, by_id], self.lesson, tasks, rng)
+        both_tell = new.encoding.width > 1 and learned[at].encoding.width > 1
+        if both_tell:
+            learned[at] = learned[at]._replace(as_strangers=new.out_of_fold)
+        elif new.encoding.width == 1:
+            learned[at] = new
+        return learned
+
+    def _text(self, i: int) -> Bagged:
+        return Bagged(i, self._all(i), self.lesson.target.layer[0])

@@ -1,175 +1,125 @@
-"""How many networks to train and for how long, and training them through joblib."""
+"""Training the ensemble: scouts weigh the columns, the kinds race, and the winners train anew."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenmlp.engine.call import Data, Hooks
-from eigenmlp.engine.fitting import fit
-from eigenmlp.engine.interface import Samples, Settings
-from eigenmlp.engine.network import FLOAT32
-from eigenmlp.engine.state import TrainState
-from eigenmlp.engine.threads import count_threads
-from eigenmlp.progress import progress_bar
+from eigenmlp.engine.interface import Samples
+from eigenmlp.engine.lookups import Lookups
+from eigenmlp.engine.network import Network
+from eigenmlp.engine.prediction import predict
+from eigenmlp.tabular import relevance
+from eigenmlp.tabular.first_layer import start_network
+from eigenmlp.tabular.kinds import SCOUT, Kind
+from eigenmlp.tabular.lessons import Lesson
+from eigenmlp.tabular.model import Member
+from eigenmlp.tabular.plan import N_SCOUTS, Plan
+from eigenmlp.tabular.slots import Slots
 from eigenmlp.tabular.splits import Indices, Split
+from eigenmlp.tabular.tasks import Done, Job, Tasks
 
-_LOSSES = {"identity": "squared_error", "exp": "poisson"}  # By link; others have the log loss.
-
-
-def n_members(n_rows: int) -> int:
-    """Averaging helps most where rows are few, and costs least there."""
-    return 10 if n_rows < 10_000 else 4 if n_rows < 80_000 else 2
+_RACER_WEIGHT = 0.3  # At most, beside a member, which trained longer and on more rows.
+_ROUNDING = 0.15  # A run may be this much longer or shorter, to have whole epochs.
 
 
-class Recipe(NamedTuple):
-    hidden: Sequence[int]
-    epochs: int
-    batch: int
-    weight_decay: float
+class Standing(NamedTuple):
+    """How a kind did in the race."""
 
-    def settings(self, link: str, n_threads: int) -> Settings:
-        return Settings(
-            loss=_LOSSES.get(link, "log_loss"),
-            batch=self.batch,
-            epochs=self.epochs,
-            rate=4e-3,
-            weight_decay=self.weight_decay,
-            beta_1=0.9,
-            beta_2=0.95,
-            epsilon=1e-8,
-            shuffle=True,
-            schedule="cosine",
-            cosine_epochs=self.epochs,
-            monitor="validation_loss",
-            patience=max(30, self.epochs // 3),
-            n_jobs=n_threads,
-        )
+    kind: Kind
+    racers: list[Done]
+    n_members: int
+
+    @property
+    def reach(self) -> float:
+        """The share of their epochs after which its racers were at their best."""
+        return float(np.mean([racer.reach for racer in self.racers]))
 
 
-def member_recipe(n_rows: int, epochs: int | None, hidden: Sequence[int] | None) -> Recipe:
-    """A member for this many training rows."""
-    epochs = int(epochs or np.clip(80 * np.sqrt(5000 / n_rows), 10, 80))
-    batch = int(np.clip(n_rows // 16, 16, 256))
-    steps = epochs * n_rows / batch
-    if hidden is None:
-        hidden = (64, 64) if n_rows < 10_000 else (128, 128)
-    return Recipe(hidden, epochs, batch, min(700 / steps, 2.0))  # The same total decay for any run.
-
-
-def scout_recipe(n_rows: int, member_epochs: int) -> Recipe:
-    """A small and short run, only to see which columns matter."""
-    return member_recipe(n_rows, max(1, member_epochs // 3), (64, 64))
-
-
-def train_members(
-    recipe: Recipe,
-    layer: tuple[int, str],
-    seeds: list[int],
-    data: Data,
-    splits: Iterator[Split],
-    n_jobs: int | None,
-    shows_progress: bool,
-) -> list[TrainState]:
-    """Train a member from each seed, with the next split's held rows choosing its best epoch."""
-    import joblib  # slow to import, and prediction does without
-
-    samples, (outputs, link), n_members = data.samples, layer, len(seeds)
-    n_threads = count_threads(n_jobs)
-    # A cluster has its own number of workers, whatever the cores here.
-    backend, _ = joblib.parallel.get_active_backend(prefer="threads")
-    _, configured = joblib.parallel.get_active_backend(prefer=None, require=None)
-    local = getattr(backend, "uses_threads", False)
-    widths = [samples.X.shape[1], *recipe.hidden, outputs]
-    settings = recipe.settings(link, max(1, n_threads // n_members))
-    total = n_members * recipe.epochs
-    with progress_bar(total, "epoch") if shows_progress else nullcontext() as show:
-        watcher = _Watcher(show)
-        tasks = [
-            # The arrays go one by one, so that joblib sends each to its workers only once.
-            joblib.delayed(watcher.train)(
-                seed,
-                widths,
-                link,
-                settings,
-                data.largest_target,
-                *samples[:3],
-                training,
-                held,
-            )
-            for seed, (training, held) in zip(seeds, splits, strict=False)
-        ]
-        try:
-            n_workers = n_threads if local else n_jobs or configured or -1
-            return list(joblib.Parallel(n_workers, prefer="threads")(tasks))
-        finally:
-            watcher.stop()
-
-
-class _Watcher:
-    """Shows the members' progress and can stop them. A copy in another process does neither."""
-
-    def __init__(self, show: Callable[[int], None] | None = None) -> None:
-        self.show = show
-        self.stopped = False
-        self.epochs: dict[object, int] = {}  # By member, of those that have begun.
-        self.n_running = 0
-        self.changed = threading.Condition()
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return _Watcher, ()
-
-    def train(
+class Ensemble:
+    def __init__(
         self,
-        seed: int,
-        widths: list[int],
-        link: str,
-        settings: Settings,
-        largest_target: float,
-        inputs: NDArray[Any],
-        y: NDArray[Any],
-        weights: NDArray[Any],
-        training: Indices,
-        held: Indices,
-    ) -> TrainState | None:
-        with self.changed:
-            if self.stopped:
-                return None
-            self.n_running += 1
-        try:
-            # A cluster may deliver arrays that are not aligned.
-            y, weights = (np.require(array, requirements="A") for array in (y, weights))
-            samples = Samples(inputs, y, weights, rows=training)
-            data = Data(samples, samples._replace(rows=held.astype(np.uint32)), 0, largest_target)
-            report = partial(self._report, object())
-            start = TrainState.start(widths, link, FLOAT32, seed)
-            outcome = fit(start, data, settings, Hooks(on_progress=report))
-            report(settings.epochs)
-        finally:
-            with self.changed:
-                self.n_running -= 1
-                self.changed.notify()
-        if outcome.interruption is not None:
-            raise outcome.interruption
-        # The optimizer is thrice the size of the weights, and a member never trains on.
-        return outcome.state._replace(optimizer=None, stream=None)
+        plan: Plan,
+        samples: Samples,
+        slots: Slots,
+        lesson: Lesson,
+        tasks: Tasks,
+        rng: np.random.Generator,
+    ) -> None:
+        self.plan, self.samples, self.slots, self.lesson = plan, samples, slots, lesson
+        self.tasks, self.rng = tasks, rng
+        target = lesson.target
+        self.output = target.constant_sums(lesson.y, lesson.weights), target.layer[1]
+        self.relevance = relevance.screen(samples.X, slots, lesson)
 
-    def stop(self) -> None:
-        """After Ctrl-C or an error, wait for the other threads to leave the engine.
+    def scout(self, halves: Iterator[Split]) -> None:
+        probe = partial(relevance.probe, self.slots, self.rng.permutation(self.lesson.sample))
+        jobs = [self._trial(SCOUT, split, 1) for split in islice(halves, N_SCOUTS)]
+        first, second = self._train([job._replace(after=probe) for job in jobs])
+        found = self.relevance * relevance.agreed(first.found, second.found)
+        self.relevance = found / found.max()
 
-        joblib would leave them running.
+    def race(self, folds: Iterator[Split]) -> list[Standing]:
+        """Every kind trains on the same few folds, and earns members by its answers on the rest."""
+        kinds, splits = self.plan.kinds, list(islice(folds, self.plan.n_raced_folds))
+        length = self.plan.preset.race_length
+        jobs = [
+            self._trial(kind, split, length)._replace(after=partial(_outputs, split[1]))
+            for kind in kinds
+            for split in splits
+        ]
+        done = iter(self._train(jobs))
+        racers = [list(islice(done, len(splits))) for _ in kinds]
+        outputs = np.array([np.concatenate([racer.found for racer in own]) for own in racers])
+        counts = self._blend(outputs, np.concatenate([held for _, held in splits]))
+        return [Standing(*fields) for fields in zip(kinds, racers, counts, strict=True)]
+
+    def members(self, standings: list[Standing], folds: Iterator[Split]) -> list[Member]:
+        places = [standing for standing in standings for _ in range(standing.n_members)]
+        jobs = [
+            self._job(place.kind, split, self.plan.member_passes(place.kind, place.reach))
+            for place, split in zip(places, folds, strict=False)
+        ]
+        found = [(p, done, 1.0) for p, done in zip(places, self._train(jobs), strict=True)]
+        for standing in standings if self.plan.keeps_racers else ():
+            weight = _RACER_WEIGHT * min(1, 2 * standing.n_members / len(places))
+            found += [(standing, racer, weight) for racer in standing.racers if weight]
+        total = sum(weight for *_, weight in found)
+        return [Member(done.state, done.layout, w / total, p.kind.name) for p, done, w in found]
+
+    def _train(self, jobs: list[Job]) -> list[Done]:
+        return self.tasks.train([(job, self.samples) for job in jobs])
+
+    def _blend(self, outputs: NDArray[Any], rows: Indices) -> list[int]:
+        """How many members each kind gets, from the (kinds, rows, outputs) of its racers.
+
+        Each place goes to the kind that lowers the blend's loss the most (Caruana et al., 2004).
         """
-        with self.changed:
-            self.stopped = True
-            self.changed.wait_for(lambda: self.n_running == 0)
+        assert self.samples.weights is not None
+        target, y, weights = self.lesson.target, self.samples.y[rows], self.samples.weights[rows]
+        answers = target.judged(outputs, y)
+        total, counts = np.zeros(len(rows)), [0] * len(outputs)
+        for size in range(1, self.plan.n_members + 1):
+            best = np.argmin([target.mean_loss((total + a) / size, y, weights) for a in answers])
+            total += answers[best]
+            counts[best] += 1
+        return counts
 
-    def _report(self, member: object, epochs: int) -> bool:
-        with self.changed:
-            self.epochs[member] = epochs
-            if self.show is not None:
-                self.show(sum(self.epochs.values()))
-        return self.stopped
+    def _trial(self, kind: Kind, split: Split, length: float) -> Job:
+        return self._job(kind, split, self.plan.trial_passes(kind, length))
+
+    def _job(self, kind: Kind, split: Split, passes: float) -> Job:
+        training, held = (rows.astype(np.uint32) for rows in split)
+        epochs = max(1, round(passes))
+        is_whole = abs(passes / epochs - 1) <= _ROUNDING
+        n_rows = len(training) if is_whole else round(len(training) * passes / epochs)
+        start = partial(start_network, kind, self.slots, self.relevance, self.output)
+        settings = kind.settings(self.lesson.target.loss, n_rows, epochs)
+        return Job(start, int(self.rng.integers(2**31)), settings, training, held, n_rows)
+
+
+def _outputs(rows: Indices, network: Network, lookups: Lookups) -> NDArray[Any]:
+    return predict(network, lookups._replace(values=lookups.values[rows]), "probabilities", 1)

@@ -49,6 +49,5 @@ class Examples(NamedTuple):
         first = np.flatnonzero(np.r_[True, ~np.all(same, axis=0)])
         exponent = np.frexp(self.weights.max())[1]  # Scaling by it is exact, and stops an overflow.
         weights = np.add.reduceat(np.ldexp(self.weights, -exponent), first)
-        return self.take(first)._replace(
-            weights=np.maximum(weights / weights.mean(), _LEAST_WEIGHT)
-        )
+        merged = self if len(first) == len(self.rows) else self.take(first)
+        return merged._replace(weights=np.maximum(weights / weights.mean(), _LEAST_WEIGHT))

@@ -1,6 +1,7 @@
 """Examples in, a TabularModel out."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -8,25 +9,30 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenmlp.engine.call import Data
 from eigenmlp.engine.interface import Samples
-from eigenmlp.engine.state import RandomSource, TrainState
+from eigenmlp.engine.state import RandomSource
+from eigenmlp.progress import progress_bar
 from eigenmlp.tables.columns import Values
-from eigenmlp.tabular import ensemble, relevance
 from eigenmlp.tabular.encoder_fitting import fit_encoder
+from eigenmlp.tabular.ensemble import Ensemble
 from eigenmlp.tabular.examples import Examples
 from eigenmlp.tabular.goals import Amounts
+from eigenmlp.tabular.lessons import N_FOLDS, Lesson
 from eigenmlp.tabular.model import TabularModel
-from eigenmlp.tabular.splits import Split, split_rows
+from eigenmlp.tabular.plan import PRESETS, RACE_FOLDS, Plan
+from eigenmlp.tabular.splits import Split, deal, split_rows
+from eigenmlp.tabular.tasks import Tasks
 
+_SAMPLE_ROWS = 50_000
 _MAX_VALIDATION_ROWS = 10_000
-_CALIBRATION_ROWS = 200_000
+_CALIBRATION_ROWS = 100_000
 
 
 class Options(NamedTuple):
-    """The user's choices. None leaves one to the size of the table."""
+    """The user's choices. None leaves one to the preset and the table."""
 
     random: RandomSource
+    preset: str = "default"
     n_members: int | None = None
     hidden: Sequence[int] | None = None
     epochs: int | None = None
@@ -35,7 +41,7 @@ class Options(NamedTuple):
 
 
 class Validation(NamedTuple):
-    """Rows that choose each member's best epoch, in place of a fold of the examples."""
+    """Rows that judge the kinds and choose each member's best epoch, in place of the folds."""
 
     values: list[Values]
     y: NDArray[Any]
@@ -48,47 +54,59 @@ def fit_table(
     random = np.random.RandomState(random) if isinstance(random, int) else random
     rng = np.random.default_rng(random.randint(2**31))
     examples = examples.merged()
-    n_rows = len(examples.rows)
-    target, signals = examples.goal.target.fitted(examples.y, examples.weights)
-    encoder, inputs, sources = fit_encoder(examples, signals, rng)
-    examples = examples.take(sources)
-    samples = Samples(inputs, target.encode(examples.y), examples.weights.astype(np.float32))
+    preset, n_rows = PRESETS[options.preset], len(examples.rows)
+    plan = Plan(preset, n_rows, options.n_members, options.hidden, options.epochs)
+    bar = progress_bar(plan.n_networks, "network") if options.progress_bar else nullcontext()
+    with bar as show:
+        return _fit(examples, plan, validation, Tasks(options.n_jobs, show), rng)
+
+
+def _fit(
+    examples: Examples,
+    plan: Plan,
+    validation: Validation | None,
+    tasks: Tasks,
+    rng: np.random.Generator,
+) -> TabularModel:
+    lesson = _lesson(examples, rng)
+    target, n_rows = lesson.target, len(examples.rows)
+    unshown = Tasks(tasks.n_jobs)  # The progress bar counts only the ensemble's networks.
+    encoder, slots, inputs, sources = fit_encoder(
+        examples, lesson, plan.preset.text_folds, unshown, rng
+    )
+    samples = Samples(inputs, lesson.y[sources], lesson.weights[sources].astype(np.float32))
+    groups, y = examples.groups[sources], examples.y[sources]
 
     def folds(count: int) -> Iterator[Split]:
-        return split_rows(examples.groups, examples.y, count, rng, _MAX_VALIDATION_ROWS)
+        return split_rows(groups, y, count, rng, _MAX_VALIDATION_ROWS)
 
-    def train(recipe: ensemble.Recipe, count: int, splits: Iterator[Split]) -> list[TrainState]:
-        data = Data(samples, largest_target=float(np.abs(samples.y).max()))
-        seeds = rng.integers(2**31, size=count).tolist()
-        return ensemble.train_members(
-            recipe, target.layer, seeds, data, splits, options.n_jobs, options.progress_bar
-        )
-
-    recipe = ensemble.member_recipe(len(inputs), options.epochs, options.hidden)
-    widths = [encoding.width for encoding in encoder.encodings]
-    gains = relevance.screening_gains(inputs[:n_rows], widths, signals, examples.weights[:n_rows])
-    if gains is None and 1 < len(widths) <= relevance.MAX_COLUMNS:
-        scouts = train(ensemble.scout_recipe(len(inputs), recipe.epochs), 2, folds(2))
-        gains = relevance.column_gains([s.network for s in scouts], inputs, widths, rng)
-    if gains is not None:
-        inputs *= gains
-        encoder = replace(encoder, gain=encoder.gain * gains)
-
-    n_members = options.n_members or ensemble.n_members(n_rows)
-    splits = folds(max(5, n_members))
+    race_splits, member_splits = folds(RACE_FOLDS), folds(plan.preset.member_folds)
     if validation is not None:
         n_held = len(validation.y)
         samples = Samples(
             np.concatenate([inputs, encoder.transform(validation.values)]),
             np.concatenate([samples.y, target.encode(validation.y)]),
-            np.r_[examples.weights, np.ones(n_held)].astype(np.float32),
+            np.r_[samples.weights, np.ones(n_held)].astype(np.float32),
         )
-        splits = repeat((np.arange(len(inputs)), len(inputs) + np.arange(n_held)))
-    model = TabularModel(examples.table.schema, target, encoder, train(recipe, n_members, splits))
+        race_splits = member_splits = repeat((np.arange(len(y)), len(y) + np.arange(n_held)))
+    ensemble = Ensemble(plan, samples, slots, lesson, tasks, rng)
+    ensemble.scout(folds(2))
+    members = ensemble.members(ensemble.race(race_splits), member_splits)
+    model = TabularModel(examples.table.schema, target, encoder, members)
     if not (isinstance(target, Amounts) and target.has_one_sign):
         return model
     rows = slice(0, n_rows, 1 + n_rows // _CALIBRATION_ROWS)
-    predicted = model.outputs_of_inputs(inputs[rows])
+    predicted = model.outputs_of_inputs(np.ascontiguousarray(inputs[rows]), tasks.n_jobs)
     return replace(
         model, target=target.calibrated(predicted, examples.y[rows], examples.weights[rows])
     )
+
+
+def _lesson(examples: Examples, rng: np.random.Generator) -> Lesson:
+    y, weights = examples.y, examples.weights
+    target, signals = examples.goal.target.fitted(y, weights)
+    signals -= np.average(signals, axis=0, weights=weights)
+    sample = np.sort(rng.choice(len(y), min(len(y), _SAMPLE_ROWS), replace=False))
+    folds = deal(examples.groups, y, N_FOLDS, rng)
+    lesson = Lesson(target, target.encode(y), signals, weights, folds, sample, np.empty(0))
+    return lesson.with_folds(folds)

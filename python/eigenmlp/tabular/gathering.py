@@ -7,7 +7,8 @@ import pandas as pd
 
 from eigenmlp.remarks import Remarks
 from eigenmlp.tables.cells import Cells, Floats, listed
-from eigenmlp.tables.columns import Values
+from eigenmlp.tables.columns import Column, Values
+from eigenmlp.tables.id_names import is_named_as_id
 from eigenmlp.tables.schema import TypedTable, positions_of, settle
 from eigenmlp.tabular import repeats, suspects
 from eigenmlp.tabular.examples import Examples
@@ -38,7 +39,7 @@ def read_examples(
     """`weights` are above zero. `groups`, if given, takes the place of any id that is found."""
     said: Remarks = []
     examples = _gather(settle(frame, said, *how), goal, said, weights, groups)
-    if (found := examples.id) and repeats.is_named_as_id(column := examples.columns[found.column]):
+    if (found := examples.id) and is_named_as_id((column := examples.columns[found.column]).name):
         names = [str(name) for name in frame.columns]
         position = examples.table.schema.used[found.column]
         values = examples.table.values[found.column]
@@ -61,7 +62,7 @@ def groups_by_id(ids: "pd.Series[Any]", goal: Goal, remarks: Remarks) -> Indices
         return None
     everyone = np.arange(len(ids))
     sample = np.random.default_rng(0).permutation(everyone)
-    found = repeats.find_id(table.schema.columns, table.values, goal.values, sample)
+    found = repeats.find_id(*_as_judged(table), goal.values, sample)
     if not (found and found.fixes_target):
         return None
     remarks.append(_FIXED_TARGET.format(str(ids.name)) + _KEPT_TOGETHER)
@@ -80,19 +81,22 @@ def count_copies(examples: Examples, values: list[Values]) -> int:
 def _gather(
     table: TypedTable, goal: Goal, remarks: Remarks, weights: Floats | None, groups: Indices | None
 ) -> Examples:
-    columns, y = table.schema.used_columns, goal.values
-    keys = repeats.fingerprints(table.values)
+    y, keys = goal.values, repeats.fingerprints(table.values)
     rows = np.lexsort((y, keys))
-    copies = repeats.find_copies(columns, table.values, y, keys, rows)
+    columns, values = _as_judged(table)
+    copies = repeats.find_copies(columns, values, y, keys, rows)
+    is_alone = len(columns) == 1
+    columns = [column for column in columns if column.kind != "text"]  # Which comes last.
+    values = values[: len(columns)]
     if isinstance(goal.target, Amounts):
-        gross = suspects.find_gross(columns, table.values, y)
+        gross = suspects.find_gross(columns, values, y)
         remarks += [_describe_gross(goal.cells, gross)] if len(gross) else []
         rows = rows[~np.isin(rows, gross)]
 
     originals = rows[np.unique(copies[rows], return_index=True)[1]]
     sample = np.random.default_rng(0).permutation(originals)
-    giveaways = suspects.find_giveaways(columns, table.values, y, sample)
-    found = repeats.find_id(columns, table.values, y, sample) if len(columns) > 1 else None
+    giveaways = [] if is_alone else suspects.find_giveaways(columns, values, y, sample)
+    found = None if is_alone else repeats.find_id(columns, values, y, sample)
     if found and found.column in giveaways and columns[found.column].kind != "category":
         found = None  # The target follows its order, as it follows no id's.
     if groups is not None:
@@ -116,6 +120,19 @@ def _gather(
     groups = copies if groups is None else groups
     weights = np.ones(len(y)) if weights is None else weights
     return Examples(table, goal, found, rows, weights[rows], copies[rows], groups[rows])
+
+
+def _as_judged(table: TypedTable) -> tuple[list[Column], list[Values]]:
+    """The used columns, without a category's second reading and with its rare values as one."""
+    columns, values = [], []
+    for position, column, own in zip(
+        table.schema.used, table.schema.used_columns, table.values, strict=True
+    ):
+        if column.kind == table.schema.columns[position].kind:
+            columns.append(column)
+            has_rare = column.kind == "category" and own.max() > len(column.levels)
+            values.append(np.minimum(own, len(column.levels)) if has_rare else own)
+    return columns, values
 
 
 def _with_copies_together(groups: Indices, copies: Indices, remarks: Remarks) -> Indices:

@@ -14,6 +14,7 @@ from eigenmlp.tables.cells import Floats
 
 _MAX_SIGNALS = 8
 _LONG_TAIL = 2.0  # The skewness of an exponential distribution.
+_FAR = 1e6  # In units of the scale. Only a row of little weight can lie so far out.
 _HEADROOM = 2.0  # Times the largest training target.
 
 
@@ -30,6 +31,26 @@ class Labels:
     @property
     def layer(self) -> tuple[int, str]:
         return output_layer(len(self.classes))
+
+    loss = "log_loss"
+
+    def constant_sums(self, y: NDArray[Any], weights: Floats) -> NDArray[np.float32]:
+        """The last layer's sums that give `constant`."""
+        logs = np.log(self.constant(y, weights))
+        return np.array(np.diff(logs) if len(logs) == 2 else logs - logs.mean(), np.float32)
+
+    def judged(self, outputs: NDArray[Any], y: NDArray[Any]) -> Floats:
+        """Of networks' (..., rows, outputs), the one number for each row that its loss needs."""
+        return outputs[..., np.arange(len(y)), y].astype(np.float64)
+
+    def mean_loss(self, judged: Floats, y: NDArray[Any], weights: NDArray[Any]) -> float:
+        """As the engine measures it."""
+        return float(np.average(-np.log(np.maximum(judged, 1e-7)), weights=weights))
+
+    def constant(self, y: NDArray[Any], weights: Floats) -> Floats:
+        """The outputs of a network that has learned nothing of the rows' differences."""
+        counts = np.bincount(y, weights, len(self.classes)) + 0.5
+        return np.asarray(counts / counts.sum())
 
     def fitted(self, codes: NDArray[Any], weights: Floats) -> tuple["Labels", Floats]:
         """Also gives the (rows, k) signals that categories take their means of."""
@@ -67,12 +88,33 @@ class Amounts:
     def has_one_sign(self) -> bool:
         return 0 in (self.low, self.high)
 
+    @property
+    def loss(self) -> str:
+        return "poisson" if self.link == "exp" else "squared_error"
+
+    def constant_sums(self, y: NDArray[Any], weights: Floats) -> NDArray[np.float32]:
+        mean = self.constant(y, weights)
+        return np.array(np.log(np.maximum(mean, 1e-6)) if self.link == "exp" else mean, np.float32)
+
+    def judged(self, outputs: NDArray[Any], y: NDArray[Any]) -> Floats:
+        return outputs[..., 0].astype(np.float64)
+
+    def mean_loss(self, judged: Floats, y: NDArray[Any], weights: NDArray[Any]) -> float:
+        errors = judged - (y := y[:, 0].astype(np.float64))
+        if self.link == "identity":
+            return float(np.average(errors**2, weights=weights)) / 2
+        ratios = np.maximum(y, 1e-30) / np.maximum(judged, 1e-30)
+        return float(np.average(y * np.log(ratios) + errors, weights=weights))
+
+    def constant(self, y: NDArray[Any], weights: Floats) -> Floats:
+        return np.asarray(np.average(y, axis=0, weights=weights))
+
     def fitted(self, amounts: Floats, weights: Floats) -> tuple["Amounts", Floats]:
         """Also gives the (rows, 1) signal that categories take their means of."""
         size = float(np.abs(amounts).max()) or 1  # Squares of very small values would underflow.
         mean = float(np.average(amounts, weights=weights))
         scale = size * math.sqrt(np.average(((amounts - mean) / size) ** 2, weights=weights))
-        standard = ((amounts - mean) / (scale or 1)).clip(-1e6, 1e6)  # A light row may lie far out.
+        standard = ((amounts - mean) / (scale or 1)).clip(-_FAR, _FAR)
         low = 0.0 if amounts.min() >= 0 else -math.inf
         high = 0.0 if amounts.max() <= 0 else math.inf
         target = replace(self, mean=mean, scale=scale, link="identity", low=low, high=high)
@@ -94,7 +136,7 @@ class Amounts:
 
     def encode(self, amounts: Floats) -> NDArray[Any]:
         standard = (amounts - self.mean) / (self.scale or 1)
-        return standard.clip(0 if self.link == "exp" else None, 1e30).astype(np.float32)[:, None]
+        return standard.clip(0 if self.link == "exp" else -_FAR, _FAR).astype(np.float32)[:, None]
 
     def decode(self, outputs: NDArray[Any]) -> Floats:
         """A network's (rows, 1) outputs, as (rows,) in the target's own units."""

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from eigenmlp.engine.lookups import Layout, Lookups
 from eigenmlp.engine.prediction import predict
 from eigenmlp.engine.state import TrainState
 from eigenmlp.remarks import Remarks
@@ -14,8 +16,14 @@ from eigenmlp.tables.columns import Values
 from eigenmlp.tables.schema import OpenBlocks, Schema
 from eigenmlp.tabular.encoding import Encoder, Inputs
 from eigenmlp.tabular.goals import Amounts, Labels
+from eigenmlp.tabular.text_encoding import TextEncoding
 
-_PREDICT_INPUTS = 2**22  # Encoded at a time when predicting.
+
+class Member(NamedTuple):
+    state: TrainState
+    layout: Layout  # Of its first layer, on the encoder's inputs.
+    weight: float  # In the ensemble's mean.
+    kind: str = ""
 
 
 @dataclass(frozen=True)
@@ -23,7 +31,7 @@ class TabularModel:
     schema: Schema
     target: Labels | Amounts
     encoder: Encoder
-    members: list[TrainState]
+    members: list[Member]
 
     @property
     def estimator_name(self) -> str:
@@ -41,25 +49,36 @@ class TabularModel:
         return outputs
 
     def outputs(self, values: list[Values]) -> Floats:
-        """The members' mean: (rows, classes) probabilities, or (rows,) amounts."""
-        step = max(1, _PREDICT_INPUTS // len(self.encoder.gain))
+        """The members' weighted mean: (rows, classes) probabilities, or (rows,) amounts."""
+        step = self.encoder.block_rows
         starts = range(0, len(values[0]), step)
-        blocks = (self.encoder.transform([v[i : i + step] for v in values]) for i in starts)
+        blocks = (self.encoder.transform(values, slice(i, i + step)) for i in starts)
         return np.concatenate([self.outputs_of_inputs(inputs) for inputs in blocks])
 
-    def outputs_of_inputs(self, inputs: Inputs) -> Floats:
-        answers = (predict(member.network, inputs, "probabilities") for member in self.members)
-        return np.asarray(sum(map(self.target.decode, answers)) / len(self.members))
+    def outputs_of_inputs(self, inputs: Inputs, n_jobs: int | None = None) -> Floats:
+        total = np.zeros(1)
+        for state, layout, weight, _ in self.members:
+            outputs = predict(state.network, Lookups(inputs, None, layout), "probabilities", n_jobs)
+            total = total + weight * outputs.astype(np.float64)
+        return self.target.decode(total)
 
     def check(self) -> None:
         """Raise ValueError unless the parts, each sound in itself, fit together."""
         n_inputs, n_used = len(self.encoder.gain), len(self.schema.used)
         if not self.members:
             raise ValueError("the model has no networks")
-        if {encoding.column for encoding in self.encoder.encodings} != set(range(n_used)):
+        if {i for encoding in self.encoder.encodings for i in encoding.columns} != {*range(n_used)}:
             raise ValueError(f"the encoder does not read the model's {n_used} columns")
-        for network in (member.network for member in self.members):
-            if network.widths[0] != n_inputs:
+        for encoding in self.encoder.encodings:
+            for column in (self.schema.used_columns[i] for i in encoding.columns):
+                if (column.kind == "text") != isinstance(encoding, TextEncoding):
+                    raise ValueError(f"the encoder does not fit the kind of column {column.name!r}")
+        weights = np.array([member.weight for member in self.members])
+        if not ((weights > 0).all() and abs(weights.sum() - 1) < 1e-6):
+            raise ValueError("the networks' weights do not add up to 1")
+        for (network, *_), layout, *_ in self.members:
+            read = np.r_[layout.dense, layout.runs[:, 0]]
+            if network.widths[0] != layout.n_rows or layout.words or (read >= n_inputs).any():
                 raise ValueError(f"a network does not take the encoder's {n_inputs} inputs")
             if (network.widths[-1], network.link) != self.target.layer:
                 raise ValueError("a network's outputs do not fit the model's target")

@@ -1,72 +1,80 @@
-"""Turning down the inputs of columns that seem not to matter.
+"""How much each encoding seems to matter, from 0 to 1.
 
 A network spreads its attention over all inputs and overfits the useless ones, where a tree would
-ignore them. So two small scout networks train first, each holding out another fold, and a column is
-scaled by how much both scouts' outputs move without it. In a small table the folds are halves, so
-what the scouts learned of noise differs, and cancels in the product.
+ignore them. So two small scout networks train first, on different rows, and an encoding is judged
+by how much it moves both scouts' outputs. What they learned of noise differs, and cancels in the
+product.
 
-With few rows for its columns, no network can tell. Then a column is judged by its own correlation
-with the target.
+With few rows for its columns, no network can tell. So first, the more columns there are to a row,
+the more those are turned down whose own correlation with the target is no more than chance gives.
 """
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from eigenmlp.engine.lookups import Lookups
 from eigenmlp.engine.network import Network
 from eigenmlp.engine.prediction import predict
 from eigenmlp.tables.cells import Floats
 from eigenmlp.tabular.encoding import Inputs
+from eigenmlp.tabular.lessons import Lesson
+from eigenmlp.tabular.slots import DENSE, LEVELS, Slots, shares_in_run
+from eigenmlp.tabular.splits import Indices
 
-MAX_COLUMNS = 1000  # The cost grows with the square of this.
-_PROBE_ROWS = 500
-_PROBE_PRODUCTS = 2e7  # Of columns, inputs and rows: fewer rows are probed in a wide table.
-_MIN_WIDE_COLUMNS, _ROWS_PER_COLUMN = 100, 2
-_POWER = 0.7
-_LEAST_GAIN, _MOST_GAIN = 0.15, 1.5
+_MIN_PROBE_ROWS, _MAX_PROBE_ROWS = 32, 500
+_PROBE_DERIVATIVES = 2**20
+_MAX_PROBED_OUTPUTS = 8
+_ROWS_PER_COLUMN = 10  # With so many, a column that does not stand out counts half.
 
 
-def screening_gains(
-    inputs: Inputs, widths: list[int], signals: Floats, weights: Floats
-) -> Inputs | None:
-    """For a wide table in which some columns stand out from chance, a factor for each input."""
-    n_rows, n_inputs = inputs.shape
-    if len(widths) <= min(max(_MIN_WIDE_COLUMNS, n_rows // _ROWS_PER_COLUMN), MAX_COLUMNS):
-        return None
-    centered = signals - np.average(signals, axis=0, weights=weights)
+class Probe(NamedTuple):
+    # (rows, outputs, rows of W): to first order, and as far as each row of W is usually read.
+    effects: Inputs
+    owners: Indices  # The encoding that each row of W belongs to.
+
+
+def screen(inputs: Inputs, slots: Slots, lesson: Lesson) -> Floats:
+    sample, n_owners = lesson.sample, slots.owners[-1] + 1
+    dense = np.flatnonzero(slots.roles == DENSE)
+    crowding = (len(dense) * _ROWS_PER_COLUMN / len(lesson.weights)) ** 2
+    if crowding < 0.01:
+        return np.ones(n_owners)
+    values = inputs[sample][:, dense]
+    signals, weights = lesson.signals[sample], lesson.weights[sample]
     # Weighted covariances, each over its own standard error, and squared.
-    terms = (weights[:, None] * centered).astype(np.float32)
-    sums = np.einsum("ik,ij->kj", terms, inputs)
-    variances = np.einsum("i,ij,ij->j", weights.astype(np.float32) ** 2, inputs, inputs)
-    scores = (sums**2 / (np.outer(centered.var(axis=0), variances) + 1e-30)).max(axis=0)
-    scores = np.maximum.reduceat(scores, np.cumsum([0, *widths[:-1]]))
-    clear = scores > 2 * np.log(n_inputs * len(centered.T))  # The most that chance gives.
-    if not clear.any():
-        return None
-    # The others keep a say, as small in all as that of one column.
-    rest = 1 / np.sqrt(max(1, int(np.count_nonzero(~clear))))
-    gains = np.where(clear, _MOST_GAIN * (scores / scores.max()) ** (_POWER / 2), rest)
-    return np.repeat(gains, widths).astype(np.float32)
+    sums = np.einsum("ik,ij->kj", (weights[:, None] * signals).astype(np.float32), values)
+    variances = np.einsum("i,ij,ij->j", weights.astype(np.float32) ** 2, values, values)
+    of_inputs = (sums**2 / (np.outer(signals.var(axis=0), variances) + 1e-30)).max(axis=0)
+    scores = np.zeros(n_owners)
+    np.maximum.at(scores, slots.owners[dense], of_inputs)
+    by_chance = 2 * np.log(max(2, of_inputs.size * len(signals.T)))  # The most that chance gives.
+    clear = 1 / (1 + np.exp(np.minimum((by_chance - scores) / 2, 50)))
+    clear[slots.owners[slots.roles == LEVELS]] = 0.5
+    found = np.maximum(clear, 1 / (1 + crowding))
+    return np.asarray(found / found.max())
 
 
-def column_gains(
-    scouts: Sequence[Network], inputs: Inputs, widths: list[int], rng: np.random.Generator
-) -> Inputs:
-    """A factor for each input. Column i has the next `widths[i]` inputs, whose mean is zero."""
-    n_rows = int(np.clip(_PROBE_PRODUCTS / len(widths) / sum(widths), 50, _PROBE_ROWS))
-    probe = inputs[rng.choice(len(inputs), min(n_rows, len(inputs)), replace=False)]
+def probe(slots: Slots, rows: Indices, network: Network, lookups: Lookups) -> Probe:
+    """Each probed row tries every value of a column, so a rare value is not missed."""
+    layout, n_outputs = lookups.layout, network.widths[-1]
+    if n_outputs > _MAX_PROBED_OUTPUTS:  # Sums of the classes' scores stand for them all.
+        sets = np.arange(n_outputs)[:, None] % _MAX_PROBED_OUTPUTS == np.arange(_MAX_PROBED_OUTPUTS)
+        merged = np.einsum("hk,ks->hs", network.coefs[-1], sets.astype(np.float32), order="C")
+        last = [*network.intercepts[:-1], np.zeros(_MAX_PROBED_OUTPUTS, np.float32)]
+        network = Network([*network.coefs[:-1], merged], last, network.activation, 0.0, "identity")
+    n_rows = _PROBE_DERIVATIVES // (layout.n_rows * network.widths[-1])
+    values = lookups.values[rows[: int(np.clip(n_rows, _MIN_PROBE_ROWS, _MAX_PROBE_ROWS))]]
+    # (rows, outputs, rows of W): by the amount of each row of W in the first layer's sums.
+    slopes = predict(network, lookups._replace(values=values), "jacobian", n_jobs=1)
+    spreads, owners = [slots.deviations[layout.dense]], [slots.owners[layout.dense]]
+    for column, n_rows, stride in layout.runs:
+        spreads.append(np.sqrt(shares_in_run(slots.shares[column], n_rows, stride)))
+        owners.append(np.full(n_rows, slots.owners[column]))
+    return Probe(slopes * np.concatenate(spreads, dtype=np.float32), np.concatenate(owners))
 
-    def outputs() -> Inputs:
-        return np.array([predict(scout, probe, "probabilities") for scout in scouts])
 
-    whole = outputs()
-    effects = np.zeros(len(widths))
-    for i, end in enumerate(np.cumsum(widths)):
-        column = probe[:, end - widths[i] : end]
-        kept, column[:] = column.copy(), 0
-        first, second = outputs() - whole
-        effects[i] = np.sqrt(max(0.0, np.mean(first * second, dtype=np.float64)))
-        column[:] = kept
-    shares = effects / effects.max() if effects.any() else effects + 1
-    gains = np.maximum(_MOST_GAIN * shares**_POWER, _LEAST_GAIN)
-    return np.repeat(gains, widths).astype(np.float32)
+def agreed(first: Probe, second: Probe) -> Floats:
+    products = np.einsum("ikr,ikr->r", first.effects, second.effects, dtype=np.float64)
+    effects = np.sqrt(np.maximum(np.bincount(first.owners, products), 0))
+    return np.asarray(effects / effects.max() if effects.any() else effects + 1)

@@ -4,18 +4,20 @@ A model tested on a copy of a training row, or on another row of a customer whos
 changes, is scored for its memory.
 """
 
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from eigenmlp.tables.columns import Column, Values
+from eigenmlp.tables.id_names import is_named_as_id
 from eigenmlp.tabular.splits import Indices
 
 Keys = NDArray[np.uint64]
 
+_MIXERS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
 _SAMPLE_ROWS = 20_000
 _MANY_VALUES = 100  # Of a number, past which two rows rarely agree on it by chance.
 _CONFLICT_SHARE = 0.3  # Of repeated rows whose targets differ. Copies' seldom do.
@@ -27,11 +29,6 @@ _MIN_IDS = 20  # Values that repeat.
 _MIN_UNNAMED_IDS = 50
 _MAX_ID_SHARE = 0.05  # Of all rows, for a typical id.
 _CHANGE_SHARE = 0.05  # Of the changes of target that chance would give, for "never changes".
-_ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(id|key)|nr"
-    r"|(account|customer|firm|patient|person|product|sku|store|subject|user)"
-    r"([ _.-]?(id|code|number|no\.?|nr))?)|.*[a-z](Id|ID)"
-)
 
 
 class Id(NamedTuple):
@@ -45,10 +42,13 @@ def fingerprints(columns: Sequence[Values]) -> Keys:
     """A hash of each row's values."""
     keys = np.zeros(len(columns[0]), np.uint64)
     for values in columns:
-        numbers = values + 0.0  # So that -0 is 0.
-        numbers[np.isnan(numbers)] = np.nan
-        keys += numbers.view(np.uint64)
-        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+        if values.dtype == object:
+            keys += pd.util.hash_array(values)
+        else:
+            numbers = values + 0.0  # So that -0 is 0.
+            numbers[np.isnan(numbers)] = np.nan
+            keys += numbers.view(np.uint64)
+        for factor in _MIXERS:
             keys ^= keys >> np.uint64(31)
             keys *= np.uint64(factor)
     return keys
@@ -94,16 +94,12 @@ def find_id(
         n_ids, typical = np.count_nonzero(sizes > 1), np.median(np.repeat(sizes, sizes))
         if n_ids < _MIN_IDS or typical > _MAX_ID_SHARE * len(ids):
             continue
-        named = is_named_as_id(column)
+        named = is_named_as_id(column.name)
         if _never_changes(targets, repeats):
             found.append((2, typical, Id(position, True)))
         elif named or (column.kind == "category" and n_ids >= _MIN_UNNAMED_IDS):
             found.append((1 if named else 0, -typical, Id(position, False)))
     return max(found)[-1] if found else None
-
-
-def is_named_as_id(column: Column) -> bool:
-    return bool(_ID_NAME.fullmatch(column.name.strip()))
 
 
 def groups_of_id(column: Column, values: Values, copies: Indices) -> Indices:
@@ -131,7 +127,7 @@ def _repeat_by_chance(
     """`sample` has some of the different rows. Each of those has a count, and maybe a conflict."""
     possible, is_fine, n_rows = 1.0, False, len(sample[0])
     for column, values in zip(columns, sample, strict=True):
-        shares = np.unique(values, return_counts=True)[1] / n_rows
+        shares = np.bincount(pd.factorize(values, use_na_sentinel=False)[0]) / n_rows
         if column.kind == "category" and len(shares) >= max(_MIN_UNNAMED_IDS, 0.9 * n_rows):
             return True  # It has a value for each row, and the rules for an id take over.
         is_fine |= column.kind != "category" and len(shares) > max(_MANY_VALUES, n_rows / 4)
@@ -151,7 +147,9 @@ def _sample_of_whole_ids(
     """Known values in order, and their targets. A large table gives the rows of some values."""
     chosen = _is_known(column, values)
     if len(rows) > _SAMPLE_ROWS:
-        chosen &= fingerprints([values]) < np.uint64(2**64 * _SAMPLE_ROWS // len(rows))
+        lots = (values + 0.0).view(np.uint64)
+        lots *= np.uint64(_MIXERS[0])
+        chosen &= lots < np.uint64(2**64 * _SAMPLE_ROWS // len(rows))
         if not chosen[rows[:_SAMPLE_ROWS]].any():
             return values[:0], y[:0]
     rows = rows[chosen[rows]][: 2 * _SAMPLE_ROWS]

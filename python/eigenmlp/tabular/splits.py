@@ -38,12 +38,12 @@ def split_rows(
     n_folds = max(n_folds, -(-len(y) // max_held))
     needed = _holds_a_whole_class(groups, y)
     while True:
-        folds = deal(groups, y, n_folds, rng)
+        folds = deal(groups, y, n_folds, rng).astype(np.int32)
         if not needed.all():
             folds[needed] = -1
-        for fold in rng.permutation(np.unique(folds[folds >= 0])):
-            training, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            yield training if len(training) else held, held
+        for fold in rng.permutation(np.flatnonzero(np.bincount(folds[folds >= 0]))):
+            is_held = folds == fold
+            yield np.flatnonzero(is_held if is_held.all() else ~is_held), np.flatnonzero(is_held)
 
 
 def split_by_time(

@@ -30,7 +30,7 @@ def find_giveaways(
     rows = rows[:_SAMPLE_ROWS]
     _, codes, counts = np.unique(y[rows], return_inverse=True, return_counts=True)
     by_chance = 1 - np.square(counts / len(rows)).sum()
-    if len(columns) < 2 or by_chance * len(rows) < _MIN_CHANGES:
+    if by_chance * len(rows) < _MIN_CHANGES:
         return []
     ranks = (np.cumsum(counts) - counts / 2)[codes]
     spread = 2 * ranks.var()
