@@ -44,11 +44,10 @@ def write_table(path, n_rows):
 
 
 def measure(output, *arguments):
-    """Run one command with its results going to a file. Returns seconds and peak megabytes."""
-    program = "import sys; from eigenmlp.cli import main; sys.exit(main())"
+    """Run Python with its results going to a file. Returns seconds and peak megabytes."""
     start = time.perf_counter()
     with output.open("wb") as results, tempfile.TemporaryFile() as messages:
-        command = [sys.executable, "-c", program, *map(str, arguments)]
+        command = [sys.executable, *map(str, arguments)]
         process = subprocess.Popen(command, stdout=results, stderr=messages)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
@@ -65,11 +64,19 @@ def main():
             table, model, output = (Path(folder, name) for name in ("t.csv", "model", "output"))
             write_table(table, n_rows)
             print(f"{n_rows:,} rows, {table.stat().st_size / 2**20:,.0f} MB of CSV")
-            trained = measure(output, "train", table, "--target", "label", "--model", model)
+            eigenmlp = "-m", "eigenmlp"
+            peer = measure(output, Path(__file__).with_name("boosters.py"), table, "label")
+            print(
+                "  pandas and LightGBM {:6.1f} s {:6,.0f} MB".format(*peer),
+                output.read_text().strip(),
+            )
+            trained = measure(
+                output, *eigenmlp, "train", table, "--target", "label", "--model", model
+            )
             score = output.read_text().splitlines()[0]
-            predicted = measure(output, "predict", model, table)
-            print("  train   {:6.1f} s {:6,.0f} MB".format(*trained), score, sep="   ")
-            print("  predict {:6.1f} s {:6,.0f} MB".format(*predicted), flush=True)
+            predicted = measure(output, *eigenmlp, "predict", model, table)
+            print("  train               {:6.1f} s {:6,.0f} MB".format(*trained), score)
+            print("  predict             {:6.1f} s {:6,.0f} MB".format(*predicted), flush=True)
 
 
 if __name__ == "__main__":
