@@ -82,7 +82,9 @@ def _gather(
     table: TypedTable, goal: Goal, remarks: Remarks, weights: Floats | None, groups: Indices | None
 ) -> Examples:
     y, keys = goal.values, repeats.fingerprints(table.values)
-    rows = np.lexsort((y, keys))
+    rows = np.argsort(keys)
+    if not np.diff(keys[rows]).all():  # The slower sort, which puts like rows in order of y.
+        rows = np.lexsort((y, keys))
     columns, values = _as_judged(table)
     copies = repeats.find_copies(columns, values, y, keys, rows)
     is_alone = len(columns) == 1

@@ -15,8 +15,8 @@ from eigenmlp.tabular.splits import Split, split_by_time, split_rows
 MIN_ROWS = 10
 _MAX_HELD_ROWS = 5000
 _SPARE_SHARE = 0.05  # Holding out no more than this is not worth a second fit.
-_MAX_SIDE_ROWS = 100_000  # To train on for a test that the user did not ask for,
-# which in a larger table also takes the preset "fast" in place of "default".
+_MAX_SIDE_ROWS = 100_000  # To train on for a test that the user did not ask for.
+_QUICK_SIDE_ROWS = 20_000  # In a larger table, such a test takes "fast" in place of "default".
 _MIN_SIDE_ROWS = 50  # Of a table that gets such tests.
 _MAX_SIDE_DATES = 3
 _TIME_BLOCKS = 20
@@ -106,7 +106,7 @@ def fit_and_test(
 ) -> tuple[TabularModel, int, list[Result]]:
     """Run each test on a fit of its own. Gives the model to keep, and how many rows it learned."""
     results, kept = [], None
-    is_large = len(examples.rows) > _MAX_SIDE_ROWS and options.preset == "default"
+    is_large = len(examples.rows) > _QUICK_SIDE_ROWS and options.preset == "default"
     for test in tests:
         training, held = (examples.take(rows) for rows in test.split)
         is_quick = is_large and test is not tests[0]

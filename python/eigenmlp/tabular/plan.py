@@ -33,7 +33,7 @@ _USUAL = (kinds.DEEP, kinds.SHARP, kinds.CALM, kinds.BARE, kinds.PLAIN, kinds.EV
 _ALL = (kinds.GREAT, kinds.VAST, kinds.SOFT, *_USUAL)
 PRESETS = {
     "fast": Preset((kinds.BRIEF, kinds.PLAIN), 0, 1, 0.6, 1.4, 2, 2, 100_000, 10, 3),
-    "default": Preset(_USUAL, 3000, 3, 0.75, 1.6, 10, 8, 160_000, 10, 5),
+    "default": Preset(_USUAL, 3000, 3, 0.7, 1.3, 8, 8, 250_000, 10, 5),
     "best": Preset(_ALL, 9000, 4, 1.0, 2.0, 24, 16, 1_000_000, 16, 10),
 }
 
