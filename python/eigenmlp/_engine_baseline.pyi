@@ -7,4 +7,5 @@ train = _engine.train
 gradient = _engine.gradient
 seed = _engine.seed
 fill_uniform = _engine.fill_uniform
+locate = _engine.locate
 replay = _engine.replay
