@@ -1,6 +1,7 @@
 from collections import namedtuple
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from eigenmlp._core import cpu_isas
@@ -8,6 +9,12 @@ from eigenmlp.cli import main
 from eigenmlp.engine import dispatch
 
 Result = namedtuple("Result", "code out err")
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """A model with no `random_state` draws from NumPy's own, so every test starts that alike."""
+    np.random.seed(0)  # noqa: NPY002
 
 
 @pytest.fixture(params=cpu_isas())
