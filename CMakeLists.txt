@@ -40,6 +40,13 @@ if(MSVC AND EIGENMLP_X86_64)
 endif()
 install(TARGETS _core LIBRARY DESTINATION eigenmlp)
 
+# Its arithmetic is in two C headers of the package, which exported models hold too.
+pybind11_add_module(_tabular cpp/bindings/tabular.cpp)
+target_include_directories(_tabular PRIVATE python)
+target_compile_options(_tabular PRIVATE $<$<BOOL:${MSVC}>:/clang:>-ffp-contract=off
+                                        $<$<BOOL:${MSVC}>:/clang:>-fno-math-errno)
+install(TARGETS _tabular LIBRARY DESTINATION eigenmlp)
+
 foreach(isa IN LISTS EIGENMLP_ISAS)
   set(module _engine_${isa})
   pybind11_add_module(${module} NO_EXTRAS cpp/bindings/engine.cpp)

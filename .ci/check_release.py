@@ -12,7 +12,7 @@ def faults(archive, names, wanted, unwanted):
     return missing + extra
 
 
-MODULES = ["_core", "_engine_baseline", "_engine_avx2", "_engine_avx512"]
+MODULES = ["_core", "_tabular", "_engine_baseline", "_engine_avx2", "_engine_avx512"]
 
 with tarfile.open(sys.argv[1]) as sdist, zipfile.ZipFile(sys.argv[2]) as wheel:
     found = faults(
@@ -28,11 +28,13 @@ with tarfile.open(sys.argv[1]) as sdist, zipfile.ZipFile(sys.argv[2]) as wheel:
             "eigenmlp/py.typed",
             "eigenmlp/eigenmlp-original",
             "eigenmlp/export/model.c.in",
+            "eigenmlp/export/table.c.in",
+            "eigenmlp/tabular/encodings.h",
             "eigenmlp/original/recorded/glibc.txt",
             "eigenmlp/original/recorded/msvc.txt",
             "*.dist-info/licenses/LICENSE",
             "*.dist-info/licenses/third_party/eigen/NOTICE",
         ],
-        unwanted=["*.h", "*.hpp", "*.cpp", "*.a", "*.pyc", "*Eigen/*", "*tests/*", "*test_*"],
+        unwanted=["*.hpp", "*.cpp", "*.a", "*.pyc", "*Eigen/*", "*tests/*", "*test_*"],
     )
 sys.exit("\n".join(found) or None)

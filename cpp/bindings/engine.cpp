@@ -2,6 +2,7 @@
 // python/eigenmlp/engine is its only caller, and its interface.py documents the arguments.
 #include <pybind11/pybind11.h>
 
+#include "engine_ensemble.hpp"
 #include "engine_predict.hpp"
 #include "engine_stream.hpp"
 #include "engine_train.hpp"
@@ -28,7 +29,8 @@ PYBIND11_MODULE(EIGENMLP_MODULE, module) {
   module.def("predict", &eigenmlp::predict_rows);
   module.def("train", &eigenmlp::train);
   module.def("gradient", &eigenmlp::gradient_of);
-  module.def("locate", &eigenmlp::locate_values);
+  module.def("shapley", &eigenmlp::shapley);
+  module.def("row_mean", &eigenmlp::row_mean);
   module.def("seed", &eigenmlp::seed);
   module.def("fill_uniform", &eigenmlp::fill_uniform);
   module.def("replay", &eigenmlp::replay);

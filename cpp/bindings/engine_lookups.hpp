@@ -1,12 +1,8 @@
-// A view of Python's Lookups record, and the module's `locate`.
+// A view of Python's Lookups record.
 #pragma once
 
-#include <optional>
-
-#include "engine/knots.hpp"
 #include "engine/samples.hpp"
 #include "engine_arrays.hpp"
-#include "gil.hpp"
 
 namespace eigenmlp {
 
@@ -65,18 +61,6 @@ void view_lookups(py::handle record, Features<T>& features, Borrowed& borrowed) 
   }
   x.gains = borrowed.values<const T>(EIGENMLP_FIELD(record, gains), features.columns);
   x.means = borrowed.values<const T>(EIGENMLP_FIELD(record, means), features.columns);
-}
-
-inline void locate_values(py::array knots, py::array values, py::array out) {
-  Borrowed borrowed;
-  const Index knot_count = knots.size(), count = values.size();
-  require(knot_count >= 2 && knot_count <= kLongestRun, "a run has two knots or more");
-  const float* rising = borrowed.values<const float>(knots, knot_count);
-  const float* from = borrowed.values<const float>(values, count);
-  float* to = borrowed.values<float>(out, count);
-  std::optional<ReleasedGil> release;
-  if (Work(count) * tuning::kLocateWork > tuning::kWorthReleasingTheGil) release.emplace();
-  locate(rising, knot_count, from, count, to);
 }
 
 }  // namespace eigenmlp

@@ -50,11 +50,16 @@ NetworkView<T> view_network(py::handle record, const py::list& coefs, Borrowed& 
   return view;
 }
 
+inline py::list coefs_of(py::handle record) {
+  const py::list coefs = as_list(EIGENMLP_FIELD(record, coefs));
+  require(!coefs.empty(), "a network needs a layer");
+  return coefs;
+}
+
 // Returns f(view), in the precision of the network's first array.
 template <class F>
 py::object with_network(py::handle record, Borrowed& borrowed, F f) {
-  const py::list coefs = as_list(EIGENMLP_FIELD(record, coefs));
-  require(!coefs.empty(), "a network needs a layer");
+  const py::list coefs = coefs_of(record);
   return holds<float>(as_array(coefs[0])) ? f(view_network<float>(record, coefs, borrowed))
                                           : f(view_network<double>(record, coefs, borrowed));
 }

@@ -98,15 +98,13 @@ class LookupInput final : public InputLayer<T> {
     std::uint32_t* numbers = rows_.columns.data();
     T* amounts = rows_.values.data();
     for (const Run& run : x_.runs) {
-      const T position = values[run.column] / T(run.stride);
-      if (!(position >= 0 && position <= T(run.count - 1))) continue;
-      const auto below = std::int32_t(position);
-      const T fraction = run.ramps ? position - T(below) : 0;
-      numbers[at] = std::uint32_t(run.first + below);
-      amounts[at++] = 1 - fraction;
-      numbers[at] = std::uint32_t(run.first + below + 1);
-      amounts[at] = fraction;
-      at += fraction > 0;
+      run.read(values, [&](Index row, T fraction) {
+        numbers[at] = std::uint32_t(row);
+        amounts[at++] = 1 - fraction;
+        numbers[at] = std::uint32_t(row + 1);
+        amounts[at] = fraction;
+        at += fraction > 0;
+      });
     }
     return at;
   }

@@ -14,6 +14,15 @@ struct Run {
   Index first, count;  // rows of W
   Index stride;        // a position is the value over this
   bool ramps;          // a position may lie between two rows
+
+  // Calls f(row, fraction) if the values name a row of W. The next row takes that fraction.
+  template <class T, class F>
+  EIGENMLP_INLINE void read(const T* values, F f) const {
+    const T position = values[column] / T(stride);
+    if (!(position >= 0 && position <= T(count - 1))) return;
+    const auto below = std::int32_t(position);
+    f(first + below, ramps ? position - T(below) : 0);
+  }
 };
 
 // W's rows are, in order: one for each dense column, the runs, and one for each word.

@@ -31,16 +31,21 @@ class alignas(kCacheLine) Pass {
   // place in the epoch decide its dropout.
   bool forward(Rows rows, Index depth, std::uint32_t seed = 0) {
     if (!rows.repeats(std::exchange(rows_, rows))) input_->gather(rows, runner_, shared_work(0));
-    for (Index l = 0; l < depth; ++l) {
-      const std::uint32_t key = scramble(seed + std::uint32_t(l)) + std::uint32_t(rows.first);
-      run_layer(l, [l, key, this](Worker<T> worker) {
-        const Forward<T> job{network_.weights(l), task_.units(l), key,
-                             stage(l + 1),        rows_.count,    worker};
-        l == 0 ? input_->forward(job) : forward_dense(job, stage(l).a);
-      });
-    }
-    return !runner_.stopped();
+    return run_forward(0, depth, seed);
   }
+
+  // Goes on from the first layer's sums, which the caller has put in `count` rows of stage 1.
+  bool forward_from_sums(Index count) {
+    const Units<T> units = task_.units(0);
+    const Index vectors = vectors_for<T>(network_.layers[0].fan_out);
+    activate(units.activation, units.slope, stage(1).a, stage(1).derivatives,
+             {0, vectors, vectors * kLanes<T>}, 0, count);
+    rows_ = {nullptr, -1, count};
+    return run_forward(1, network_.depth(), 0);
+  }
+
+  // For a caller that has changed the rows' values.
+  void forget_rows() { rows_.count = 0; }
 
   // Calls f(row, z) for every kLanes rows, with the last layer's sums one sample to a lane.
   template <class F>
@@ -93,6 +98,18 @@ class alignas(kCacheLine) Pass {
   }
 
  private:
+  bool run_forward(Index first, Index depth, std::uint32_t seed) {
+    for (Index l = first; l < depth; ++l) {
+      const std::uint32_t key = scramble(seed + std::uint32_t(l)) + std::uint32_t(rows_.first);
+      run_layer(l, [l, key, this](Worker<T> worker) {
+        const Forward<T> job{network_.weights(l), task_.units(l), key,
+                             stage(l + 1),        rows_.count,    worker};
+        l == 0 ? input_->forward(job) : forward_dense(job, stage(l).a);
+      });
+    }
+    return !runner_.stopped();
+  }
+
   template <class Job>
   void run_layer(Index l, Job job) {
     const Work work = shared_work(l);

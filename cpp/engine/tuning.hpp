@@ -68,6 +68,8 @@ constexpr Index kLargeLayerBytes = 128 << 10, kInPlaceBlockDepth = 32;
 constexpr Index kRowsWorthACopy = 16;
 // measured, rounding: from this many rows on, so does transposing them for the backward pass.
 constexpr Index kRowsWorthATranspose = 4;
+// measured: so many points of Shapley's walks pay for both, and stay in cache.
+constexpr Index kWalkBlockPoints = 192;
 // measured, rounding: each dot product ends in a sum across the lanes.
 constexpr bool dots_pay(Index inputs, Index input_vectors, Index outputs) {
   return outputs * (input_vectors + 5) + 12 < inputs;
@@ -82,7 +84,6 @@ constexpr bool transposing_pays(Index plain, Index transposed, Index depth) {
 constexpr Work kSparseProductWork = 4;  // each multiply-add loads its own weights
 constexpr Work kFusedFinishWork = 2, kSmoothFinishWork = 20, kLinkWork = 30;
 constexpr Work kGatherWork = 8, kPackWork = 4, kUpdateWork = 20;
-constexpr Work kLocateWork = 30;        // of one value among its knots
 constexpr Work kFetchesPerUpdate = 3;   // reading a layer's weights costs a third of updating them
 constexpr Work kUpdatesPerSumming = 4;  // summing shards waits for other cores' gradients
 constexpr Index kRowsPerFetch = 4;      // reading all the weights costs as much as this many rows

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from eigenmlp.original import accuracy_report as accuracy_report
     from eigenmlp.original import crossvalidate as crossvalidate
     from eigenmlp.original import make_dataset as make_dataset
-    from eigenmlp.plot import plot_curves as plot_curves
+    from eigenmlp.plot.curves import plot_curves as plot_curves
+    from eigenmlp.plot.explanations import plot_explanation as plot_explanation
     from eigenmlp.remarks import DataWarning as DataWarning
     from eigenmlp.tables import read_table as read_table
 
@@ -44,7 +45,8 @@ _HOMES = {
     "accuracy_report": "original",
     "crossvalidate": "original",
     "make_dataset": "original",
-    "plot_curves": "plot",
+    "plot_curves": "plot.curves",
+    "plot_explanation": "plot.explanations",
     "DataWarning": "remarks",
     "read_table": "tables",
 }

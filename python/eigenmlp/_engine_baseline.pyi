@@ -7,5 +7,6 @@ train = _engine.train
 gradient = _engine.gradient
 seed = _engine.seed
 fill_uniform = _engine.fill_uniform
-locate = _engine.locate
+shapley = _engine.shapley
+row_mean = _engine.row_mean
 replay = _engine.replay

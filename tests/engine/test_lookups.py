@@ -7,7 +7,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import twin
-from eigenmlp.engine.dispatch import compiled
 from eigenmlp.engine.interface import ACTIVATIONS, Samples, Settings
 from eigenmlp.engine.lookups import Bags, Layout, Lookups
 from eigenmlp.engine.prediction import predict
@@ -85,16 +84,6 @@ def test_threads_change_no_bit(seed):
     one, three = (train(network, Samples(X, y), replace(settings, n_jobs=n)) for n in (1, 3))
     assert_array_equal(one["coefs"][0], three["coefs"][0])
     assert_array_equal(predict(network, X, "outputs", 1), predict(network, X, "outputs", 3))
-
-
-@pytest.mark.parametrize("n_knots", [2, 3, 8, 9, 129])
-def test_positions_among_knots(n_knots):
-    random = np.random.default_rng(n_knots)
-    knots = np.sort(random.normal(size=n_knots)).astype(np.float32)
-    values = np.r_[knots, random.normal(0, 2, 9001), -np.inf, np.inf].astype(np.float32)
-    compiled().locate(knots, values, out := np.empty_like(values))
-    assert_array_equal(out[:n_knots], np.arange(n_knots))
-    assert_allclose(out, np.interp(values, knots, np.arange(n_knots)), atol=2e-5)
 
 
 def test_lookups_that_point_outside_are_refused():

@@ -1,7 +1,6 @@
 """Both exports give Python's shapes and values, and refuse the same things."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 from sklearn.neural_network import MLPClassifier as ForeignClassifier
@@ -89,9 +88,8 @@ def test_dates_and_bytes_become_text(exported):
 
 @pytest.mark.parametrize("export", [em.to_c, em.to_onnx])
 def test_refusals(export, fitted):
-    model, X = fitted("binary")
-    table = em.TabularRegressor(n_estimators=1, max_iter=1).fit(pd.DataFrame(X), X[:, 0])
-    for other in (table, make_pipeline(model), ForeignClassifier(), "model.safetensors"):
+    model, _ = fitted("binary")
+    for other in (make_pipeline(model), ForeignClassifier(), "model.safetensors"):
         with pytest.raises(TypeError, match=f"can be exported, not a .*{type(other).__name__}"):
             export(other)
     with pytest.raises(NotFittedError):

@@ -4,7 +4,6 @@
 #include <random>
 
 #include "checks.hpp"
-#include "engine/knots.hpp"
 #include "engine/predict.hpp"
 #include "engine/train.hpp"
 
@@ -127,10 +126,6 @@ void check_lookups(double tolerance) {
     expect(distance(got, Values(wanted.begin(), wanted.end())) < 10 * tolerance, name + "training");
     expect(got == problem.fit(true, solver, 3), name + "the same bits on 3 threads");
   }
-  const T knots[] = {-1, 0, 4, 5}, values[] = {-9, -1, -0.5, 0, 1, 4, 4.75, 5, 9};
-  std::vector<T> positions(std::size(values));
-  locate(knots, 4, values, Index(positions.size()), positions.data());
-  expect(distance(positions, {0, 0, 0.5, 1, 1.25, 2, 2.75, 3, 3}) == 0, "positions among knots");
 }
 
 }  // namespace eigenmlp

@@ -77,13 +77,6 @@ def test_the_seed_and_the_task_can_be_chosen(files, model, run, train, write):
     assert "accuracy" in train(clean, "--task", "classification", target="visits").out
 
 
-@pytest.mark.parametrize("target", ["left", "income"])
-def test_plot(target, files, train, tmp_path):
-    pytest.importorskip("matplotlib")
-    assert train(files / "clean.csv", "--plot", "fit.png", target=target).code == 0
-    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
-
-
 def test_predict_streams_the_rows_in_order(files, model, run, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 256)
     written = pd.read_csv(io.StringIO(run("predict", model, files / "excel-europe.csv").out))

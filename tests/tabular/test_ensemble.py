@@ -69,7 +69,7 @@ def test_means_out_of_fold_do_not_tell_a_groups_target():
     rng, groups = np.random.default_rng(0), np.arange(5000) % 5
     shift = np.array([-2, -1, 0, 1, 2.0])[groups]
     lesson = Lesson(None, None, shift[:, None], np.ones(5000), None, None, None).with_folds(groups)
-    noise = rng.integers(40, size=5000), *rng.random((2, 5000))
+    noise = [rng.integers(40, size=5000), *rng.random((2, 5000))]
     lesson = lesson._replace(sample=np.arange(5000))
     for learned in fit_means([0], noise[:1], lesson), fit_grid([0, 1], noise[1:], lesson):
         assert abs(np.corrcoef(learned.out_of_fold[0], shift)[0, 1]) < 0.3

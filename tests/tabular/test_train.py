@@ -13,7 +13,7 @@ import eigenmlp as em
 from eigenmlp.tabular import holdout
 from eigenmlp.tabular.fitting import Options
 from eigenmlp.tabular.gathering import ColumnChoices, read_examples
-from eigenmlp.tabular.goals import read_goal
+from eigenmlp.tabular.goals import read_amounts
 from made_up_tables import houses, panel, snapshots
 
 
@@ -60,7 +60,7 @@ def scores_of(result):
 def test_held_out_rows_take_no_part_in_the_tested_fit(monkeypatch):
     monkeypatch.setattr(holdout, "_MAX_HELD_ROWS", 10)
     X, y = pd.DataFrame({"a": np.arange(400.0) / 3}), pd.Series(np.arange(400.0) ** 2)
-    examples = read_examples(X, read_goal(y, X, classify=False), [], ColumnChoices())
+    examples = read_examples(X, read_amounts([y], X), [], ColumnChoices())
     tests = holdout.plan_tests(examples, None, None, 0)
     _, n_learned, (held,) = holdout.fit_and_test(examples, tests, Options(0, n_members=1, epochs=1))
     rest = ~y.isin(held.truth)

@@ -9,7 +9,7 @@ from typing import NoReturn
 from eigenmlp.cli.terminal import escaped, safe_streams, say
 from eigenmlp.version import __version__
 
-_COMMANDS = ("train", "predict", "evaluate", "demo", "crossvalidate", "info")
+_COMMANDS = ("train", "predict", "evaluate", "export", "demo", "crossvalidate", "info")
 
 # The same status as argparse gives a bad option. 1 is left for a comparison that fails.
 _MISTAKE = 2

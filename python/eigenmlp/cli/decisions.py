@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from eigenmlp.remarks import Remarks
 
 if TYPE_CHECKING:
-    from eigenmlp.tabular.goals import Amounts, Labels
+    from eigenmlp.tabular.amounts import Amounts
+    from eigenmlp.tabular.goals import Labels
     from eigenmlp.tabular.model import TabularModel
 
 _POSITIVE = {"1", "+1", "1.0", "true", "t", "yes", "y", "positive", "pos"}

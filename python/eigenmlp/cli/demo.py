@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from eigenmlp.cli.experiment_options import add_experiment_options, experiment_settings
 from eigenmlp.cli.subcommand import Subparsers
+from eigenmlp.plot.demo import save_demo_plot
+from eigenmlp.plot.figures import check_plot_path
 
 if TYPE_CHECKING:
     from eigenmlp.original import NN, CRand
@@ -37,12 +39,12 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from eigenmlp import _core, plot
+    from eigenmlp import _core
     from eigenmlp.original import accuracy_report
     from eigenmlp.original.experiment import Experiment
 
     if args.plot is not None:
-        plot.check_plot_path(args.plot)
+        check_plot_path(args.plot)
     experiment = Experiment(**experiment_settings(args))
     nn, rng = experiment.start(args.libc)
     losses = nn.train(experiment.epochs)
@@ -61,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
         fresh = _fresh_accuracy(nn, rng, experiment.n_features)
         print(f"On {_FRESH_SAMPLES:,} fresh samples\nAccuracy: {fresh:.1%}")
     if args.plot is not None:
-        plot.save_demo_plot(args.plot, losses, report)
+        save_demo_plot(args.plot, losses, report)
     return 0
 
 

@@ -16,14 +16,15 @@ from eigenmlp.cli.table_files import (
     reading_options,
     rows_with_target,
 )
-from eigenmlp.cli.terminal import say_all, show
+from eigenmlp.cli.terminal import printable, say_all, show
 from eigenmlp.remarks import Remarks
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from eigenmlp.tables.schema import Schema
-    from eigenmlp.tabular.goals import Amounts, Labels
+    from eigenmlp.tabular.amounts import Amounts
+    from eigenmlp.tabular.goals import Labels
 
 _MAX_UNKNOWN_LABELS = 100
 
@@ -48,23 +49,30 @@ def run(args: argparse.Namespace) -> int:
     remarks: Remarks = []
     cut = read_cut(args, model, remarks)
     table = read_table(args.table, **reading_options(args))
-    target_name = args.target or model.target.name
-    X, truth, classes = read_truth(model.schema, model.target, table, target_name, remarks)
-    outputs = model.predict(X, remarks)
-    if classes is None:
-        result = scores.regression_scores(truth, outputs)
-    else:
-        result = scores.classification_scores(truth, outputs, classes, cut)
+    results, names = {}, model.target.names
+    if args.target and len(names) > 1:
+        raise ValueError(f"--target is for a model of one target, and this one has {len(names)}")
+    for k, name in enumerate(names):
+        X, truth, classes = read_truth(
+            model.schema, model.target, table, args.target or name, remarks, k
+        )
+        outputs = model.outputs(model.read(X, remarks))
+        if classes is None:
+            results[name] = scores.regression_scores(truth, outputs.reshape(len(X), -1)[:, k])
+        else:
+            results[name] = scores.classification_scores(truth, outputs, classes, cut)
     say_all(remarks)
-    classify = "classes" in result
     if args.json:
+        result = results[name] if len(names) == 1 else {"targets": results}
         if args.threshold is not None:
             result["threshold"] = args.threshold
-        show(json.dumps({"task": "classification" if classify else "regression", **result}))
-    else:
-        show(f"{result['rows']:,} rows: {scores.headline(result)}")
-        if classify:
-            show(f"\n{scores.class_table(result)}")
+        show(json.dumps({"task": "regression" if classes is None else "classification", **result}))
+        return 0
+    for name, result in results.items():
+        title = f"{printable(name)}, " if len(names) > 1 else ""
+        show(f"{title}{result['rows']:,} rows: {scores.headline(result)}")
+    if classes is not None:
+        show(f"\n{scores.class_table(result)}")
     return 0
 
 
@@ -74,8 +82,12 @@ def read_truth(
     table: "pd.DataFrame",
     target_name: str,
     remarks: Remarks,
+    part: int = 0,
 ) -> "tuple[pd.DataFrame, NDArray[Any], list[Any] | None]":
-    """The rows that have a target, without it; their amounts or class numbers; and any classes."""
+    """The rows that have a target, without it; their amounts or class numbers; and any classes.
+
+    `part` is the position of this target among several.
+    """
     from eigenmlp.tables.cells import find_columns
     from eigenmlp.tables.target import read_amounts
     from eigenmlp.tabular.goals import Labels
@@ -87,7 +99,7 @@ def read_truth(
     if isinstance(target, Labels):
         truth, classes = _read_classes(y, target.classes, remarks)
     else:
-        (truth, _), classes = read_amounts(y, X, target.decimal), None
+        (truth, _), classes = read_amounts(y, X, target.parts[part].decimal), None
     keep = rows_with_target(y, np.isnan(truth) if classes is None else truth < 0, remarks.append)
     return X[keep], truth[keep], classes
 

@@ -3,11 +3,9 @@
 import argparse
 import tempfile
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from eigenmlp.cli.decisions import Cut, add_cut_arguments, decide, read_cut
+from eigenmlp.cli.decisions import add_cut_arguments, read_cut
 from eigenmlp.cli.subcommand import Subparsers
 from eigenmlp.cli.table_files import add_table_arguments, load_model, reading_options
 from eigenmlp.cli.terminal import say_all, show
@@ -16,6 +14,7 @@ from eigenmlp.remarks import Remarks
 if TYPE_CHECKING:
     import pandas as pd
 
+    from eigenmlp.cli.answers import Answers
     from eigenmlp.tables.reading import TableFile
     from eigenmlp.tabular.model import TabularModel
 
@@ -35,22 +34,35 @@ def register(subparsers: Subparsers) -> None:
         metavar="COLUMN",
         help="copy a column, such as an id, before the predictions; may be repeated",
     )
+    parser.add_argument(
+        "--explain",
+        type=int,
+        metavar="N",
+        help="add the N columns that move each prediction the most, and by how much",
+    )
+    parser.add_argument(
+        "--interval",
+        type=float,
+        metavar="SHARE",
+        help="add the ends of a range that holds this share of the true amounts, such as 0.9",
+    )
     add_cut_arguments(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
+    from eigenmlp.cli.answers import Answers
     from eigenmlp.tables.reading import open_table
 
     model = load_model(args.model)
     remarks: Remarks = []
-    cut = read_cut(args, model, remarks)
+    answers = Answers(model, read_cut(args, model, remarks), args.interval, args.explain, remarks)
     # Nothing is printed until the last row is read, so an error never leaves half an answer.
     with tempfile.SpooledTemporaryFile(_HELD_CHARACTERS, "w+", -1, "utf-8", "") as output:
         on_header: Remarks = []
         with open_table(args.table, on_header, **reading_options(args)) as table:
             say_all(on_header)  # At once: they would explain why a column is not found.
-            for text in _csv(model, table, args.keep, cut, remarks):
+            for text in _csv(model, table, args.keep, answers, remarks):
                 output.write(text)
         say_all(remarks)
         output.seek(0)
@@ -60,18 +72,15 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _csv(
-    model: "TabularModel", table: "TableFile", keep: list[str], cut: Cut | None, remarks: Remarks
+    model: "TabularModel", table: "TableFile", keep: list[str], answers: "Answers", remarks: Remarks
 ) -> Iterator[str]:
     """The header, and then the lines of each block of rows."""
-    import pyarrow as pa
     import pyarrow.compute as pc
 
     from eigenmlp.cli.csv_cells import column_cells, text_cells
     from eigenmlp.tables.cells import find_columns
 
-    classes = [str(label) for label in getattr(model.target, "classes", [])]
-    labels = text_cells(classes)
-    step = _BLOCK_OUTPUTS // (len(classes) + 1)
+    step = _BLOCK_OUTPUTS // answers.numbers_per_row + 1
 
     def open_blocks() -> Iterator["pd.DataFrame"]:
         for block in table.blocks():
@@ -79,16 +88,13 @@ def _csv(
                 yield block.iloc[start : start + step]
 
     kept = None
-    for frame, outputs in model.predict_blocks(open_blocks, remarks):
+    for frame, values in model.read_blocks(open_blocks, remarks):
+        found = answers.of(values, remarks)
         if kept is None:
             kept = list(dict.fromkeys(find_columns(keep, list(frame.columns))))
-            names = _header([frame.columns[i] for i in kept], classes, remarks)
+            names = _header([frame.columns[i] for i in kept], [name for name, _ in found], remarks)
             yield ",".join(text_cells(names).to_pylist()) + "\n"
-        answers: list[Any] = [outputs]
-        if classes:  # The networks compute in float32, so more digits would be noise.
-            answers = [labels.take(decide(outputs, cut)), *outputs.T.astype(np.float32)]
-        columns = [column_cells(frame.iloc[:, i]) for i in kept]
-        columns += [pa.array(answer).cast(pa.string()) for answer in answers]
+        columns = [column_cells(frame.iloc[:, i]) for i in kept] + [cells for _, cells in found]
         yield "\n".join(pc.binary_join_element_wise(*columns, ",").to_pylist()) + "\n"
     if n_skipped := frame.attrs.get("skipped_lines"):
         remarks.append(
@@ -97,9 +103,8 @@ def _csv(
         )
 
 
-def _header(kept: list[str], classes: list[str], remarks: Remarks) -> list[str]:
+def _header(kept: list[str], answers: list[str], remarks: Remarks) -> list[str]:
     """The answers always have their usual names, so a kept column gives way to them."""
-    answers = ["prediction", *(f"probability_{label}" for label in classes)]
     names = list(kept)
     for i, name in enumerate(kept):
         if name in answers:

@@ -7,7 +7,7 @@ from eigenmlp.cli.outputs import check_outputs
 from eigenmlp.cli.subcommand import Subparsers
 from eigenmlp.cli.table_files import add_table_arguments
 from eigenmlp.cli.terminal import say, show
-from eigenmlp.plot import check_plot_path, save_training_plot
+from eigenmlp.plot.figures import check_plot_path
 
 _COLUMN_OPTIONS = {
     "--ignore": "leave out",
@@ -39,7 +39,7 @@ def register(subparsers: Subparsers) -> None:
     )
     parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     parser.add_argument(
-        "--plot", metavar="FILE", help="draw the loss curves and the held-out predictions"
+        "--plot", metavar="FILE", help="draw a page on how good the model is, and what it goes by"
     )
     scoring = parser.add_argument_group("what to score the model on")
     scoring.add_argument(
@@ -79,9 +79,13 @@ def run(args: argparse.Namespace) -> int:
 
     write_model(args.model, Stored(model.estimator_name, parameters, model))
     say(f"Saved {args.model}, trained on {n_learned:,} of {len(examples.goal.values):,} rows.")
-    show(training_report.describe(results, classes, usual_cut(model.target)))
+    cut = usual_cut(model.target)
+    show(training_report.describe(results, classes, cut))
+    show(f"\n{training_report.list_importances(model)}")
     if args.plot:
-        histories = [max(model.members, key=lambda member: member.weight).state.history]
-        truth, predicted = training_report.answers(results[0], classes)
-        save_training_plot(args.plot, histories, truth, predicted, labels)
+        from eigenmlp.plot.page import save_page
+
+        summary = training_report.in_plain_words(results, classes, cut)
+        positive = None if cut is None else cut.positive
+        save_page(args.plot, model, examples, results[0], classes, positive, summary)
     return 0

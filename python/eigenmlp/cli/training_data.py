@@ -24,7 +24,7 @@ from eigenmlp.tabular.gathering import (
     read_examples,
     read_groups,
 )
-from eigenmlp.tabular.goals import read_goal
+from eigenmlp.tabular.goals import read_amounts, read_labels
 from eigenmlp.tabular.holdout import MIN_ROWS, Timeline
 
 _MAX_LISTED_CLASSES = 10
@@ -69,7 +69,7 @@ def read_training(args: argparse.Namespace) -> Training:
 
     remarks: Remarks = []
     categorical, numeric = (sorted({*given} - {*left_out}) for given in (categorical, numeric))
-    goal = read_goal(y, table, classify)
+    goal = read_labels(y) if classify else read_amounts([y], table)
     for name in ignored if groups is None else ():  # An id still tells which rows belong together.
         if (groups := groups_by_id(beside[name], goal, remarks)) is not None:
             group = [name]
@@ -102,7 +102,7 @@ def read_test(
     table, remarks = read_table(args.test, **reading_options(args)), list[str]()
     schema, known = examples.table.schema, examples.goal.target
     try:
-        X, truth, classes = read_truth(schema, known, table, known.name, remarks)
+        X, truth, classes = read_truth(schema, known, table, known.names[0], remarks)
         ((_, values),) = schema.read_blocks(lambda: [X], "the model", remarks)
     except ValueError as error:
         raise ValueError(f"in {args.test}: {error}") from None

@@ -1,4 +1,4 @@
-"""The scores that `train` prints, each with what it means."""
+"""What `train` reports: the scores, each with what it means, and the columns that matter."""
 
 from typing import Any
 
@@ -7,7 +7,12 @@ import numpy as np
 from eigenmlp.cli import scores
 from eigenmlp.cli.decisions import Cut
 from eigenmlp.cli.terminal import printable
+from eigenmlp.plot.figures import amount, short
+from eigenmlp.tabular.explanation import rank_columns
 from eigenmlp.tabular.holdout import Result
+from eigenmlp.tabular.model import TabularModel
+
+_MAX_LISTED = 10
 
 # By the kind of test: its name, and what its rows stand for.
 _TESTS = {
@@ -15,6 +20,12 @@ _TESTS = {
     "groups": ("Score on new {}", "values of {} that the model has not seen"),
     "latest": ("Score on the latest {}", "later values of {}: that fit saw only earlier ones"),
     "file": ("Score on {}", "rows like those of {}"),
+}
+_ROWS = {
+    "rows": "{} rows that it had not seen",
+    "groups": "{} rows with new values of “{}”",
+    "latest": "the latest {} rows by “{}”",
+    "file": "the {} rows of {}",
 }
 
 
@@ -33,11 +44,31 @@ def describe(results: list[Result], classes: list[Any] | None, cut: Cut | None) 
     return "\n\n".join(paragraphs)
 
 
-def answers(result: Result, classes: list[Any] | None) -> tuple[Any, Any]:
-    """The true and the predicted labels or amounts."""
-    if classes is None:
-        return result.truth, result.outputs
-    return [classes[i] for i in result.truth], [classes[i] for i in result.outputs.argmax(axis=1)]
+def in_plain_words(results: list[Result], classes: list[Any] | None, cut: Cut | None) -> list[str]:
+    """Two sentences for each test, for a reader who knows no statistics."""
+    lines = []
+    for result in results:
+        guess, ours, trivial = _scores(result, classes, cut)
+        rows = _ROWS[result.of].format(f"{len(result.truth):,}", short(result.name, 40))
+        if classes is None:
+            found = f"it was off by {amount(ours['mae'])} on average"
+            bare = f"the average would be off by {amount(trivial['mae'])}"
+        else:
+            found = f"it was right for {ours['accuracy']:.1%}"
+            bare = f"“{short(guess)}” would be right for {trivial['accuracy']:.1%}"
+        lines.append(f"Tested on {rows}, {found}. Always guessing {bare}.")
+    return lines
+
+
+def list_importances(model: TabularModel) -> str:
+    ranked = rank_columns(model)[:_MAX_LISTED]
+    if not (shown := [(printable(name), share) for _, name, share in ranked if share]):
+        return "No column clearly helps on rows that the networks did not train on."
+    width = max(len(name) for name, _ in shown)
+    lines = [f"  {name:{width}}  {share:6.1%}" for name, share in shown]
+    return "\n".join(
+        ["Most important columns, on rows that the networks did not train on:", *lines]
+    )
 
 
 def _scores(result: Result, classes: list[Any] | None, cut: Cut | None) -> tuple[str, Any, Any]:

@@ -160,8 +160,20 @@ class CompiledEngine(Protocol):
         Of the settings, it reads loss, loss_parameter, alpha and n_jobs.
         """
 
-    def locate(self, knots: Array, values: Array, out: Array, /) -> None:
-        """Each value's position among rising knots, from 0 to the last. All are float32."""
+    def shapley(
+        self,
+        network: object,
+        X: Features,
+        walks: object,
+        outputs: Array,
+        limits: Array,
+        count_threads: CountThreads,
+        n_jobs: int | None,
+        /,
+    ) -> Array:
+        """See engine/ensembles.py, for this and the next."""
+
+    def row_mean(self, members: list[Any], row: Array, /) -> Callable[[Array], Array]: ...
 
     def seed(self, stream: Array, value: int, /) -> None: ...
 

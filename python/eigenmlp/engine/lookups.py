@@ -8,7 +8,7 @@ ramps   a run of rows for each column, whose value over the run's stride is a po
 levels  the same, with whole positions
 words   a row for each word in the bag, times its amount
 
-A position outside its run, such as NaN, and a word past the last add nothing.
+A position outside its run, such as -1 or NaN, and a word past the last add nothing.
 """
 
 from typing import Any, NamedTuple

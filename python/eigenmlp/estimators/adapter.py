@@ -77,6 +77,10 @@ class Adapter(BaseEstimator, Generic[Record]):  # type: ignore[misc]
         return state
 
 
+class Unavailable(AttributeError):
+    """Says why a fitted model lacks an attribute."""
+
+
 class Fitted(Generic[Value]):
     """A fitted attribute, read from the record. It is absent where `read` raises AttributeError."""
 
@@ -93,6 +97,8 @@ class Fitted(Generic[Value]):
             return self  # type: ignore[return-value]
         try:
             return self._read(present(estimator._seen()))
+        except Unavailable:
+            raise
         except AttributeError:
             message = f"{owner.__name__!r} object has no attribute {self._name!r}"
             raise AttributeError(message) from None

@@ -159,11 +159,16 @@ REGRESSOR_RULES = RULES | {
     "quantile": Rule(lambda v: isinstance(v, _REAL) and 0 < v < 1, "a number in (0, 1)"),
     "delta": _POSITIVE,
 }
-TABULAR_RULES = {
+_TABULAR_RULES = {
     **{name: RULES[name] for name in ("n_jobs", "random_state", "progress_bar")},
     **dict.fromkeys(["n_estimators", "max_iter"], _or(_COUNT, None)),
     "preset": _one_of(["fast", "default", "best"]),
     "hidden_layer_sizes": _or(RULES["hidden_layer_sizes"], None),
+}
+TABULAR_CLASSIFIER_RULES = _TABULAR_RULES | {"class_weight": CLASSIFIER_RULES["class_weight"]}
+TABULAR_REGRESSOR_RULES = _TABULAR_RULES | {
+    "loss": _one_of(["auto", "squared_error", "poisson", "absolute_error", "quantile"]),
+    "quantile": REGRESSOR_RULES["quantile"],
 }
 
 

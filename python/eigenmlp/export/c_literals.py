@@ -1,6 +1,7 @@
 """Numbers and text as both C99 and C++11 spell them, exactly."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -16,10 +17,18 @@ _SPELLING = [chr(byte) if byte in _PLAIN else f"\\{byte:03o}" for byte in range(
 def numbers(values: Array) -> str:
     """The initializer of a flat array. It is decimal, since C++11 has no hexadecimal floats."""
     # Nine digits tell any two float32 apart.
-    spell = "{:#.9g}f".format if values.dtype == np.float32 else repr
+    exact: Callable[[float], str] = "{:#.9g}f".format if values.dtype == np.float32 else repr
+    spell = exact if np.isfinite(values).all() else real
     step = 16 if values.itemsize == 1 else 4
     lines = (values[first : first + step].tolist() for first in range(0, len(values), step))
     return initializer(", ".join(map(spell, line)) for line in lines)
+
+
+def real(value: float) -> str:
+    """A double. NaN and infinity need math.h."""
+    if math.isfinite(value):
+        return repr(float(value))
+    return "NAN" if math.isnan(value) else "-HUGE_VAL" if value < 0 else "HUGE_VAL"
 
 
 def whole_number(value: int) -> str:

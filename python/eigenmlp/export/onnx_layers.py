@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from eigenmlp.engine.interface import Array
+from eigenmlp.engine.network import Network
 from eigenmlp.export.predictor import Predictor
 
 MAX_WEIGHT_BYTES = 2_000_000_000  # a protocol buffer holds 2 GiB
@@ -16,7 +17,7 @@ class Graph(ABC):
     """Takes nodes in the order in which they are applied. A value is known by its name."""
 
     def __init__(self, predictor: Predictor) -> None:
-        size = predictor.network.size * predictor.dtype.itemsize
+        size = sum(network.size for network in predictor.networks) * predictor.dtype.itemsize
         if size > MAX_WEIGHT_BYTES:
             raise ValueError(f"the weights take {size:,} bytes; ONNX holds {MAX_WEIGHT_BYTES:,}")
         import onnx
@@ -47,9 +48,9 @@ class Graph(ABC):
         return self.apply("Cast", value, to=self.element_type(dtype))
 
 
-def add_network(graph: Graph, flow: str) -> str:
+def add_network(graph: Graph, flow: str, network: Network | None = None) -> str:
     """From raw (rows, features) to the last layer's (rows, outputs), in the targets' own units."""
-    network, apply = graph.predictor.network, graph.apply
+    network, apply = network or graph.predictor.network, graph.apply
     if (features := network.feature_scaling) is not None:
         flow = apply("Div", apply("Sub", flow, features.mean), features.scale)
     for layer, (coef, intercept) in enumerate(zip(network.coefs, network.intercepts, strict=True)):
@@ -70,8 +71,12 @@ def add_decision(graph: Graph, p: str, classes: Array) -> tuple[str, str]:
         p = apply("Concat", apply("Sub", 1.0, p), p, axis=1)
     elif task == "one_class":
         p = apply("Expand", 1.0, apply("Shape", p))
-    # The first maximum: of (1 - p, p), the second only where p > 0.5.
-    return apply("Gather", classes, apply("ArgMax", p, axis=1, keepdims=0)), p
+    return add_label(graph, p, classes), p
+
+
+def add_label(graph: Graph, probabilities: str, classes: Array) -> str:
+    """That of the first maximum: of (1 - p, p), the second only where p > 0.5."""
+    return graph.apply("Gather", classes, graph.apply("ArgMax", probabilities, axis=1, keepdims=0))
 
 
 def class_table(predictor: Predictor) -> Array:

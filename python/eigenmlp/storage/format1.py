@@ -5,7 +5,7 @@ from typing import Any
 from eigenmlp.engine.model import MLPModel
 from eigenmlp.engine.network import Network
 from eigenmlp.engine.state import Curve, History, TrainState
-from eigenmlp.storage.format2 import Format2Decoder, tabular_model
+from eigenmlp.storage.format2 import Format2Decoder, amounts, tabular_model
 from eigenmlp.storage.records import Stored, build_record
 
 
@@ -85,7 +85,7 @@ def _tabular_model(attributes: dict[str, Any], parameters: dict[str, Any]) -> An
         target = build_record("Labels", name=take("target_name_"), classes=take("classes_"))
     else:
         fields = {field: take(f"target_{field}_") for field in ("name", "decimal", "mean", "scale")}
-        target = build_record("Amounts", **fields)
+        target = amounts(**fields)
     return tabular_model(
         schema=build_record("Schema", columns=take("columns_"), has_names=has_names),
         target=target,

@@ -1,4 +1,4 @@
-"""Files of format 2, which differ from today's in a tabular model's encoder and members."""
+"""Files of format 2, which differ from today's in a tabular model's target, encoder and members."""
 
 from typing import Any
 
@@ -13,9 +13,16 @@ class Format2Decoder(RecordDecoder):
                 "fields": dict(fields),
             }:
                 return self.decode_named(fields)
+            case {"type": "record", "class": "Amounts", "fields": dict(fields)}:
+                return amounts(**self.decode_named(fields))
             case {"type": "record", "class": "TabularModel", "fields": dict(fields)}:
                 return tabular_model(**self.decode_named(fields))
         return super().decode_object(node)
+
+
+def amounts(link: str = "identity", **fields: Any) -> Any:
+    loss = "poisson" if link == "exp" else "squared_error"
+    return build_record("Amounts", parts=[build_record("Amount", **fields)], loss=loss)
 
 
 def tabular_model(encoder: dict[str, Any], members: list[Any], **others: Any) -> Any:

@@ -17,7 +17,7 @@ from eigenmlp.tabular.encoding import (
     MeansEncoding,
     NumberEncoding,
 )
-from eigenmlp.tabular.model import Member
+from eigenmlp.tabular.members import Member
 
 Fields = dict[str, Any]
 

@@ -31,8 +31,11 @@ _RECORDS = {
     "tables.texts": ("Text",),
     "tables.times": ("Times",),
     "tables.schema": ("Schema",),
-    "tabular.model": ("TabularModel", "Member"),
-    "tabular.goals": ("Labels", "Amounts"),
+    "tabular.model": ("TabularModel",),
+    "tabular.members": ("Member",),
+    "tabular.intervals": ("Intervals",),
+    "tabular.goals": ("Labels",),
+    "tabular.amounts": ("Amounts", "Amount"),
     "tabular.encoding": (
         "Encoder",
         "NumberEncoding",

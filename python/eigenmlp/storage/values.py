@@ -10,6 +10,7 @@ from eigenmlp.engine.interface import Array
 
 # Text arrays are padded to a stated width, so a small file could otherwise claim any amount.
 MAX_TEXT_BYTES = 2**28
+_LONGEST_HEX = 1024
 _DTYPE = re.compile(
     r"bool|u?int(8|16|32|64)|float(16|32|64)|(datetime|timedelta)64(\[\w+\])?|[US][0-9]+|T|object"
 )
@@ -57,6 +58,8 @@ class ValueEncoder(_TextBudget):
                 return {"type": "float", "value": repr(float(value))}
             case None | bool() | int() | float() | str():
                 return value
+            case bytes() if len(value) > _LONGEST_HEX:
+                return {"type": "bytes", "tensor": self._add(np.frombuffer(value, np.uint8), name)}
             case bytes():
                 return {"type": "bytes", "hex": value.hex()}
             case list() if value and set(map(type, value)) == {float}:
@@ -122,6 +125,8 @@ class ValueDecoder(_TextBudget):
                 return float(value)
             case {"type": "bytes", "hex": str(digits)}:
                 return bytes.fromhex(digits)
+            case {"type": "bytes", "tensor": str(name)}:
+                return self._take(name, np.dtype(np.uint8)).tobytes()
             case {"type": "floats", "tensor": str(name)}:
                 return self._take(name, np.dtype(np.float64)).ravel().tolist()
             case {"type": "tuple", "items": list(items)}:

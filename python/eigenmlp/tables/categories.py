@@ -1,5 +1,6 @@
 """Categories and flags: which spellings are one value, and which mean that it is missing."""
 
+import json
 import re
 import zlib
 from collections import Counter
@@ -27,7 +28,7 @@ from eigenmlp.tables.cells import (
 )
 from eigenmlp.tables.gaps import MISSING
 
-MAX_LEVELS = 50_000  # Of rarer categories, a column keeps only checksums.
+MAX_LEVELS = 50_000  # Rarer categories are found by their checksums.
 FEW_VALUES = 12  # Up to here, a column loses nothing by being read as categories.
 TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "1": 1, "false": 0, "f": 0, "no": 0, "n": 0, "0": 0}
 _WHOLE_NUMBER = re.compile(r"(?:\+|(-))?(\d+)(?:[.,]0{1,2})?")
@@ -85,6 +86,8 @@ class Categories:
     rare: bytes = b""  # Sorted checksums of training's other keys.
     format1: bool = False  # Whether the keys are those of that file format, which joined fewer.
     worded: bool = False  # Whether the cells are also read as text.
+    # A JSON list of training's spellings that are no level. An export knows the categories by them.
+    spellings: bytes = field(default=b"", repr=False)
 
     kind = "category"
 
@@ -101,14 +104,15 @@ class Categories:
         apart = _codes_like_gaps(trimmed) + _codes_like_numbers(trimmed)
         return cls(match_case=_case_matters(trimmed), apart=sorted(apart))
 
-    def with_levels(self, totals: Counter[str]) -> "Categories":
-        """Given the number of rows with each key."""
+    def with_levels(self, totals: Counter[str], texts: list[str]) -> "Categories":
+        """Given the number of rows with each key, and the column's different cells."""
         # A category seen once teaches nothing, unless the table is so small that few are seen more.
         least = 2 if len(totals) > FEW_VALUES and max(totals.values()) > 1 else 1
         levels = [key for key, count in totals.items() if count >= least]
         levels = sorted(levels, key=lambda key: (-totals[key], key))[:MAX_LEVELS]
         rare = np.sort(_checksums(totals.keys() - set(levels)))
-        return replace(self, levels=levels, rare=rare.tobytes())
+        spellings = json.dumps(sorted({text.strip(" ") for text in texts}.difference(levels)))
+        return replace(self, levels=levels, rare=rare.tobytes(), spellings=spellings.encode())
 
     def key(self, text: str) -> str:
         """ "" for a missing value."""
@@ -123,7 +127,7 @@ class Categories:
         spellings = Spellings.of(cells, self.format1)
         return self.look_up(spellings, [self.key(text) for text in spellings.texts])
 
-    def look_up(self, spellings: Spellings, keys: list[str]) -> Reading:
+    def codes_of(self, keys: list[str]) -> list[int]:
         other = len(self.levels)
         codes = [self._codes.get(key, other) for key in keys]
         if self.rare and other in codes:
@@ -133,10 +137,19 @@ class Categories:
             found = np.where(rare[places] == sums, other + 1 + places, other)
             for i, code in zip(others, found.tolist(), strict=True):
                 codes[i] = code
+        return codes
+
+    def look_up(self, spellings: Spellings, keys: list[str]) -> Reading:
+        codes, other = self.codes_of(keys), len(self.levels)
         new = [code == other and key != "" for key, code in zip(keys, codes, strict=True)]
         values = np.array(codes, np.int32)[spellings.positions]
         gaps = spellings.mask([not key for key in keys])
         return Reading(values, gaps, unseen=spellings.rows(new))
+
+    def spelled_levels(self) -> list[str]:
+        """The levels in the letter case of training."""
+        cased = {text.casefold(): text for text in json.loads(self.spellings or "[]")}
+        return self.levels if self.match_case else [cased.get(key, key) for key in self.levels]
 
     def describe(self) -> str:
         kind = f"{self.kind} and text" if self.worded else self.kind
@@ -166,9 +179,13 @@ class Flags:
         paired = letters <= {"t", "f"} or letters <= {"y", "n"} or len(letters) == 4
         return paired and words <= TRUTH.keys() and not words <= {"0", "1"}
 
+    @staticmethod
+    def key(text: str) -> str:
+        return _PLAIN.key(text)
+
     def read(self, cells: Cells) -> Reading:
         spellings = Spellings.of(cells)
-        return self.look_up(spellings, [_PLAIN.key(text) for text in spellings.texts])
+        return self.look_up(spellings, list(map(self.key, spellings.texts)))
 
     def look_up(self, spellings: Spellings, keys: list[str]) -> Reading:
         truths = np.array([TRUTH.get(key.casefold(), np.nan) for key in keys], np.float64)

@@ -121,7 +121,7 @@ def _settle_words(cells: Cells, named: bool) -> tuple[Format, Reading] | None:
     if Flags.are(words):
         return Flags(), Flags().look_up(spellings, keys)
     worded = not named and are_worded(totals, is_named_as_id(cells.name))
-    format = replace(naming.with_levels(totals), worded=worded)
+    format = replace(naming.with_levels(totals, spellings.texts), worded=worded)
     return format, format.look_up(spellings, keys)
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from itertools import count, islice
 from typing import Any, Literal, TextIO
 
@@ -145,10 +146,23 @@ class DelimitedFile:
     def _refuse_swallowed_rows(self, cells: pa.Table, lines: NDArray[np.int64]) -> None:
         """Refuse a cell whose later lines are rows of the table, taken in by a stray quote."""
         n_separators = cells.num_columns - 1
+
+        @cache
+        def table_is_spaced() -> bool:
+            begin = pc.starts_with(cells.columns[-1], " ").fill_null(False)
+            return bool(2 * pc.sum(begin).as_py() > len(cells))
+
+        def is_row(text: str) -> bool:
+            """Prose has a space after most commas, as rows do only in a table that is typed so."""
+            if text.count(self.separator) != n_separators:
+                return False
+            is_spaced = 2 * text.count(f"{self.separator} ") > n_separators
+            return not is_spaced or table_is_spaced()
+
         for column in _multiline(cells):
             for line, cell in zip(lines, column.fill_null("").to_pylist(), strict=True):
                 later = list(filter(None, cell.splitlines()[1:]))
-                whole = sum(text.count(self.separator) == n_separators for text in later)
+                whole = sum(map(is_row, later))
                 if whole * n_separators >= 4 and whole >= 0.8 * (len(later) - 1):
                     raise ValueError(f"a quote on line {line} is not closed on its row")
 

@@ -1,6 +1,6 @@
 """How a model reads a table. `fit` settles it, and later tables are read by it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -54,8 +54,9 @@ class Schema:
         judge = None
         for frame in open_blocks():
             every = [series for _, series in frame.items()]
-            found = [every[i] for i in self._positions(frame, self.used, reader)]
-            judge = judge or self._judge(frame, [str(series.name) for series in found], open_blocks)
+            found = [every[i] for i in self.positions(list(frame.columns), reader)]
+            names = [str(series.name) for series in found]
+            judge = judge or self.judge(frame.attrs, names, open_blocks)
             values = []
             for watch, cells in zip(watches, map(Cells.of, found), strict=True):
                 reading = watch.column.read(cells, judge)
@@ -64,19 +65,19 @@ class Schema:
             yield frame, values
         remarks += on_later_table(watches, list(judge.swayed.values()) if judge else [])
 
-    def _judge(
-        self, frame: pd.DataFrame, names: list[str], open_blocks: OpenBlocks
+    def judge(
+        self, attrs: Mapping[Any, Any], names: list[str], open_blocks: OpenBlocks
     ) -> SpellingJudge:
         """`names` are those that this table gives the used columns."""
         formats = {name: self.columns[i].format for name, i in zip(names, self.used, strict=True)}
         trained = {name: f.spelling for name, f in formats.items() if isinstance(f, Quantity)}
-        return SpellingJudge(frame.attrs, open_blocks, trained, formats.keys() - trained.keys())
+        return SpellingJudge(attrs, open_blocks, trained, formats.keys() - trained.keys())
 
-    def _positions(self, frame: pd.DataFrame, used: list[int], reader: str) -> list[int]:
+    def positions(self, labels: list[Any], reader: str) -> list[int]:
         """Where the used columns are: by name if both tables have names, or else by position."""
         names = [column.name for column in self.columns]
-        given = [str(name) for name in frame.columns]
-        if (self.has_names and _has_names(frame)) or sorted(given) == sorted(names):
+        given, used = list(map(str, labels)), self.used
+        if (self.has_names and _has_names(labels)) or sorted(given) == sorted(names):
             return find_columns([names[i] for i in used], given, known=names)
         if len(given) != len(names):
             raise ValueError(
@@ -129,7 +130,7 @@ def settle(
             if column.wording not in (None, column):
                 values[i, Text.kind] = Text().read(cells).values
             oddities.append(Oddities.of(cells, reading))
-    schema = Schema(columns, _has_names(frame))
+    schema = Schema(columns, _has_names(frame.columns))
     if not schema.used:
         reasons = "; ".join(f"{quoted(column.name)}: {column.reason}" for column in columns[:10])
         counts = any(column.reason == NUMBERS_THE_ROWS for column in columns)
@@ -154,5 +155,5 @@ def positions_of(features: Any, names: list[str], parameter: str) -> set[int]:
     return positions
 
 
-def _has_names(frame: pd.DataFrame) -> bool:
-    return any(isinstance(name, str) for name in frame.columns)
+def _has_names(labels: Iterable[Any]) -> bool:
+    return any(isinstance(name, str) for name in labels)

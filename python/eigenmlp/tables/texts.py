@@ -10,7 +10,7 @@ from eigenmlp.tables.categories import Spellings
 from eigenmlp.tables.cells import Cells, Reading, normalized
 from eigenmlp.tables.gaps import MISSING
 
-_MAX_CHARACTERS = 20_000  # Of a cell. The rest is not read.
+MAX_CHARACTERS = 20_000  # Of a cell. The rest is not read.
 _SAMPLE_TEXTS, _JUDGED_CHARACTERS = 500, 1000
 _PROSE_CHARACTERS = 80  # On average. So long a text is no category.
 _MIN_WORDED_VALUES = 30  # With fewer, a category learns each value by itself.
@@ -41,12 +41,15 @@ class Text:
         ((_, n_same),) = Counter(_CODE.sub("0", text) for text in sample).most_common(1)
         return None if n_same >= _SAME_SHARE * len(sample) else cls(hides_codes=True)
 
+    def fold(self, text: str) -> str:
+        """export/table.c.in does the same."""
+        return _CODE.sub("0", _folded(text)) if self.hides_codes else _folded(text)
+
     def read(self, cells: Cells) -> Reading:
         return self.look_up(Spellings.of(cells))
 
     def look_up(self, spellings: Spellings) -> Reading:
-        texts = [_folded(text) for text in spellings.texts]
-        texts = [_CODE.sub("0", text) for text in texts] if self.hides_codes else texts
+        texts = list(map(self.fold, spellings.texts))
         gaps = spellings.mask([not text for text in texts])
         return Reading(np.array(texts, object)[spellings.positions], gaps)
 
@@ -68,6 +71,9 @@ def are_worded(totals: dict[str, int], is_id: bool) -> bool:
     counts = [count for key, count in totals.items() if key]
     if len(counts) < _MIN_WORDED_VALUES:
         return False
+    lengths = {len(key) if key.isdecimal() else 0 for key in totals if key}
+    if len(lengths) > 2 and 0 not in lengths:  # Serial numbers, whose digits tell nothing.
+        return False
     if not is_id and counts.count(1) > _LONE_SHARE * sum(counts):
         return True
     sample = _sample(list(totals))
@@ -81,5 +87,5 @@ def _sample(texts: list[str]) -> list[str]:
 
 
 def _folded(text: str) -> str:
-    text = normalized(text.strip()[:_MAX_CHARACTERS]).casefold()
+    text = normalized(text.strip()[:MAX_CHARACTERS]).casefold()
     return "" if text in MISSING else text

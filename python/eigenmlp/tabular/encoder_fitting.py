@@ -13,7 +13,6 @@ from eigenmlp.tabular import grids, means
 from eigenmlp.tabular.encoding import (
     DATE_PARTS,
     Encoder,
-    Encoding,
     Inputs,
     LevelEncoding,
     NumberEncoding,
@@ -57,29 +56,32 @@ def fit_encoder(
     n_rows = len(examples.rows)
     sources = np.r_[np.arange(n_rows), fitter.rows_to_repeat(rng)]
 
-    def inputs_of(encoder: Encoder, rows: Indices) -> Inputs:
-        own = sources[rows]
-        in_table = examples.rows[own]
-        has_no_id = (rows < n_rows) == fitter.fixes_target
+    encodings = [part.encoding for part in learned]
+    raw = Encoder.unscaled(encodings)
+    by_folds = {i for i, part in enumerate(learned) if part.out_of_fold is not None}
+    writer = raw.compiled(len(examples.columns), skipped=by_folds)
+    read = {
+        c for i, encoding in enumerate(encodings) if i not in by_folds for c in encoding.columns
+    }
 
-        def write(position: int, encoding: Encoding, out: Inputs) -> None:
-            if (out_of_fold := learned[position].out_of_fold) is None:
-                encoding.write([examples.table.values[i][in_table] for i in encoding.columns], out)
-            else:
+    def raw_inputs(rows: Indices) -> Inputs:
+        own = sources[rows]
+        in_table, has_no_id = examples.rows[own], (rows < n_rows) == fitter.fixes_target
+        values = [v[in_table] if i in read else None for i, v in enumerate(examples.table.values)]
+        inputs = writer.encode(values, len(rows))
+        for first, (encoding, out_of_fold, as_strangers) in zip(raw.firsts, learned, strict=True):
+            out = inputs[:, first : first + encoding.width].T
+            if out_of_fold is not None:
                 out[:] = out_of_fold[:, own]
-            if (as_strangers := learned[position].as_strangers) is not None:
+            if as_strangers is not None:
                 out[:, has_no_id] = as_strangers[:, own[has_no_id]]
             elif fitter.id_column in encoding.columns:
-                out[:, has_no_id] = np.nan if isinstance(encoding, LevelEncoding) else 0
+                out[:, has_no_id] = -1 if isinstance(encoding, LevelEncoding) else 0
+        return inputs
 
-        return encoder.assemble(len(rows), write)
-
-    encodings = [part.encoding for part in learned]
-    ones = np.ones(sum(encoding.width for encoding in encodings), np.float32)
-    raw = Encoder(encodings, 0 * ones, ones)
     step = 1 + len(sources) // len(lesson.sample)
     sample = np.arange(len(sources))[:: step if n_rows > len(lesson.sample) else 1]
-    measured = inputs_of(raw, sample)
+    measured = raw_inputs(sample)
     offset, gain, slots = measure_slots(encodings, measured, lesson.weights[sources[sample]])
     encoder = replace(raw, offset=offset, gain=gain)
     if len(sample) == len(sources):
@@ -93,7 +95,8 @@ def fit_encoder(
 
     def fill(first: int) -> None:
         block = inputs[first : first + step]
-        block[:] = inputs_of(encoder, first + np.arange(len(block)))
+        np.subtract(raw_inputs(first + np.arange(len(block))), offset, out=block)
+        block *= gain
 
     tasks.map(fill, range(0, len(inputs), step))
     return Encoded(encoder, slots, inputs, sources)
@@ -156,7 +159,7 @@ class _Fitter:
     def _number(self, i: int) -> list[Learned]:
         sample, weights = self._sample(i), self.lesson.weights[self.lesson.sample]
         has_gaps = bool(np.isnan(sample).any())  # Any rarer are too few to learn from.
-        parts = DATE_PARTS if self.columns[i].kind == "date" else ["value"]
+        parts = DATE_PARTS if self.columns[i].kind == "date" else DATE_PARTS[:1]
         encodings: list[NumberEncoding] = [
             fit_number(i, part, sample, weights, has_gaps) for part in parts
         ]

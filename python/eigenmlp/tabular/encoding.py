@@ -4,17 +4,17 @@ A number becomes its robustly scaled value, and its position among some knots, s
 bend sharply where the data lies (Gorishniy et al., 2022). A date is several numbers. A category is
 the position of its own row. Values too many for rows of their own become their mean target.
 
-Saved models depend on what each `write` computes, so that must not change. It is given the values
-of the encoding's `columns`, and fills `out`, of shape (width, rows).
+Each record here turns the values of its `columns` into `width` inputs. encodings.h computes them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenmlp.engine.dispatch import compiled
+from eigenmlp import _tabular
 from eigenmlp.tables.cells import Floats
 from eigenmlp.tables.columns import Values
 from eigenmlp.tabular.splits import Indices
@@ -23,17 +23,7 @@ from eigenmlp.tabular.text_encoding import TextEncoding
 Inputs = NDArray[np.float32]
 
 _BLOCK_INPUTS = 2**20  # Encoded at a time, to stay in cache.
-_SOFT_LIMIT = 3.0
-_FAR = 1e6  # In units of a number's spread.
-_DAY = 86_400
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-
-DATE_PARTS = {
-    "value": lambda seconds: seconds,
-    "day of year": lambda seconds: seconds // _DAY % 365.2425,
-    "weekday": lambda seconds: (seconds // _DAY + 3) % 7,
-    "time of day": lambda seconds: seconds % _DAY,
-}
+DATE_PARTS = ("value", "day of year", "weekday", "time of day")  # As in encodings.h.
 
 
 @dataclass(frozen=True)
@@ -47,6 +37,8 @@ class NumberEncoding:
     knots: Floats  # Rising, in scaled units. Without any, there is no position.
     marks_missing: bool
 
+    kind = "number"
+
     def __post_init__(self) -> None:
         steps = np.diff(self.knots.astype(np.float32))
         has_knots_in_order = self.knots.ndim == 1 and len(self.knots) != 1 and (steps > 0).all()
@@ -58,34 +50,25 @@ class NumberEncoding:
     def width(self) -> int:
         return 1 + self.marks_missing + bool(len(self.knots))
 
-    def write(self, values: Sequence[Values], out: Inputs) -> None:
-        """A missing value is taken as the median."""
-        scaled = scale_numbers(DATE_PARTS[self.part](values[0]), self.center, self.spread)
-        missing = np.isnan(scaled)
-        scaled[missing] = 0
-        out[0] = scaled / np.sqrt(1 + (scaled / _SOFT_LIMIT) ** 2)
-        if self.marks_missing:
-            out[1] = missing
-        if len(self.knots):
-            compiled().locate(self.knots.astype(np.float32), scaled, out[-1])
+    @property
+    def part_number(self) -> int:
+        return DATE_PARTS.index(self.part)
 
 
 @dataclass(frozen=True)
 class LevelEncoding:
-    """A category's position: its own, or the next, which the rarer ones share. NaN if unseen."""
+    """A category's position: its own, or the next, which the rarer ones share. -1 if unseen."""
 
     columns: list[int]
     n_own: int
     unseen: int  # That code.
 
+    kind = "level"
     width = 1
 
     def __post_init__(self) -> None:
         if len(self.columns) != 1 or not 0 <= self.n_own <= self.unseen:
             raise ValueError(f"the encoding of category column {self.columns} is inconsistent")
-
-    def write(self, values: Sequence[Values], out: Inputs) -> None:
-        out[0] = np.where(values[0] == self.unseen, np.nan, np.minimum(values[0], self.n_own))
 
 
 @dataclass(frozen=True)
@@ -93,8 +76,10 @@ class MeansEncoding:
     """What the training rows say of each value of a column, or of several categories together."""
 
     columns: list[int]
-    keys: Floats  # Rising. See `keys_of`.
+    keys: Floats  # Rising. See `model_key` in encodings.h.
     means: Inputs  # (keys + 1, statistics), the last for any other key.
+
+    kind = "means"
 
     def __post_init__(self) -> None:
         shapes = self.keys.ndim, self.means.ndim, len(self.means) - len(self.keys)
@@ -106,12 +91,6 @@ class MeansEncoding:
     def width(self) -> int:
         return len(self.means.T)
 
-    def write(self, values: Sequence[Values], out: Inputs) -> None:
-        keys = keys_of(values)
-        places = self.keys.searchsorted(keys)
-        places[self.keys.take(places, mode="clip") != keys] = len(self.keys)
-        out[:] = self.means[places].T
-
 
 @dataclass(frozen=True)
 class GridEncoding:
@@ -120,6 +99,8 @@ class GridEncoding:
     columns: list[int]
     borders: list[Floats]  # Between the cells, rising, for each column.
     means: Inputs  # (cells, statistics)
+
+    kind = "grid"
 
     def __post_init__(self) -> None:
         sides = [len(own) + 1 for own in self.borders]
@@ -131,9 +112,6 @@ class GridEncoding:
     @property
     def width(self) -> int:
         return len(self.means.T)
-
-    def write(self, values: Sequence[Values], out: Inputs) -> None:
-        out[:] = self.means[cells_of(self.borders, values)].T
 
 
 Encoding = NumberEncoding | LevelEncoding | MeansEncoding | GridEncoding | TextEncoding
@@ -152,46 +130,27 @@ class Encoder:
         if not self.offset.shape == self.gain.shape == (width,):
             raise ValueError(f"the encoder needs an offset and a gain for each of {width} inputs")
 
+    @classmethod
+    def unscaled(cls, encodings: list[Encoding]) -> "Encoder":
+        ones = np.ones(sum(encoding.width for encoding in encodings), np.float32)
+        return cls(encodings, 0 * ones, ones)
+
     @property
     def block_rows(self) -> int:
         return max(2000, _BLOCK_INPUTS // len(self.gain))
 
+    @property
+    def firsts(self) -> list[int]:
+        """The first input of each encoding."""
+        return [0, *accumulate(encoding.width for encoding in self.encodings)][:-1]
+
+    def compiled(self, n_columns: int, skipped: Collection[int] = ()) -> _tabular.Encoder:
+        """It leaves the raw inputs of the encodings at the `skipped` positions 0."""
+        kept = [i for i in range(len(self.encodings)) if i not in skipped]
+        encodings, firsts = [self.encodings[i] for i in kept], np.array(self.firsts)[kept]
+        return _tabular.Encoder(encodings, firsts, n_columns, self.offset, self.gain)
+
     def transform(self, values: Sequence[Values], rows: slice | Indices = slice(None)) -> Inputs:
         """The (rows, inputs) matrix for some rows of the used columns' values."""
         chosen = [column[rows] for column in values]
-        return self.assemble(
-            len(chosen[0]), lambda _, e, out: e.write([chosen[i] for i in e.columns], out)
-        )
-
-    def assemble(self, n_rows: int, write: Callable[[int, Encoding, Inputs], None]) -> Inputs:
-        """`write(position, encoding, out)` is to fill each encoding's raw inputs."""
-        raw, at = np.empty((len(self.gain), n_rows), np.float32), 0
-        for position, encoding in enumerate(self.encodings):
-            write(position, encoding, raw[at : at + encoding.width])
-            at += encoding.width
-        raw -= self.offset[:, None]
-        raw *= self.gain[:, None]
-        return np.ascontiguousarray(raw.T)
-
-
-def scale_numbers(values: Floats, center: float, spread: float) -> Inputs:
-    with np.errstate(over="ignore"):
-        return ((values - center) / spread).clip(-_FAR, _FAR).astype(np.float32)
-
-
-def cells_of(borders: Sequence[Floats], values: Sequence[Values]) -> Indices:
-    """A value on a border is in the cell below it, and a missing one is in the last."""
-    row, column = (own.searchsorted(value) for own, value in zip(borders, values, strict=True))
-    return row * (len(borders[1]) + 1) + column
-
-
-def keys_of(values: Sequence[Values]) -> Floats:
-    """One number for each row. Amounts that are equal in float32 are one value."""
-    if len(values) > 1:  # The top 53 bits of a hash of the codes, which a float64 holds.
-        hashes = np.zeros(len(values[0]), np.uint64)
-        for codes in values:
-            hashes = (hashes + codes.astype(np.uint64)) * _MIXER
-        return (hashes >> np.uint64(11)).astype(np.float64)
-    with np.errstate(over="ignore"):
-        single = values[0].astype(np.float32) if values[0].dtype.kind == "f" else values[0]
-    return single.astype(np.float64)
+        return self.compiled(len(chosen)).encode(chosen, len(chosen[0]))

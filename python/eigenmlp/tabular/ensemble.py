@@ -16,11 +16,11 @@ from eigenmlp.tabular import relevance
 from eigenmlp.tabular.first_layer import start_network
 from eigenmlp.tabular.kinds import SCOUT, Kind
 from eigenmlp.tabular.lessons import Lesson
-from eigenmlp.tabular.model import Member
+from eigenmlp.tabular.members import Member
 from eigenmlp.tabular.plan import N_SCOUTS, Plan
 from eigenmlp.tabular.slots import Slots
 from eigenmlp.tabular.splits import Indices, Split
-from eigenmlp.tabular.tasks import Done, Job, Tasks
+from eigenmlp.tabular.tasks import Done, Job, Start, Tasks
 
 _RACER_WEIGHT = 0.3  # At most, beside a member, which trained longer and on more rows.
 _ROUNDING = 0.15  # A run may be this much longer or shorter, to have whole epochs.
@@ -77,7 +77,10 @@ class Ensemble:
         counts = self._blend(outputs, np.concatenate([held for _, held in splits]))
         return [Standing(*fields) for fields in zip(kinds, racers, counts, strict=True)]
 
-    def members(self, standings: list[Standing], folds: Iterator[Split]) -> list[Member]:
+    def members(
+        self, standings: list[Standing], folds: Iterator[Split]
+    ) -> tuple[list[Member], list[Indices]]:
+        """Also gives the rows that the first ones held out. Any others are racers."""
         places = [standing for standing in standings for _ in range(standing.n_members)]
         jobs = [
             self._job(place.kind, split, self.plan.member_passes(place.kind, place.reach))
@@ -88,7 +91,8 @@ class Ensemble:
             weight = _RACER_WEIGHT * min(1, 2 * standing.n_members / len(places))
             found += [(standing, racer, weight) for racer in standing.racers if weight]
         total = sum(weight for *_, weight in found)
-        return [Member(done.state, done.layout, w / total, p.kind.name) for p, done, w in found]
+        members = [Member(done.state, done.layout, w / total, p.kind.name) for p, done, w in found]
+        return members, [job.held.astype(np.intp) for job in jobs]
 
     def _train(self, jobs: list[Job]) -> list[Done]:
         return self.tasks.train([(job, self.samples) for job in jobs])
@@ -101,7 +105,7 @@ class Ensemble:
         assert self.samples.weights is not None
         target, y, weights = self.lesson.target, self.samples.y[rows], self.samples.weights[rows]
         answers = target.judged(outputs, y)
-        total, counts = np.zeros(len(rows)), [0] * len(outputs)
+        total, counts = np.zeros_like(answers[0]), [0] * len(outputs)
         for size in range(1, self.plan.n_members + 1):
             best = np.argmin([target.mean_loss((total + a) / size, y, weights) for a in answers])
             total += answers[best]
@@ -112,13 +116,26 @@ class Ensemble:
         return self._job(kind, split, self.plan.trial_passes(kind, length))
 
     def _job(self, kind: Kind, split: Split, passes: float) -> Job:
-        training, held = (rows.astype(np.uint32) for rows in split)
-        epochs = max(1, round(passes))
-        is_whole = abs(passes / epochs - 1) <= _ROUNDING
-        n_rows = len(training) if is_whole else round(len(training) * passes / epochs)
         start = partial(start_network, kind, self.slots, self.relevance, self.output)
-        settings = kind.settings(self.lesson.target.loss, n_rows, epochs)
-        return Job(start, int(self.rng.integers(2**31)), settings, training, held, n_rows)
+        loss = self.lesson.target.loss, self.lesson.target.quantile
+        return job_of(kind, start, loss, split, passes, self.rng)
+
+
+def job_of(
+    kind: Kind,
+    start: Start,
+    loss: tuple[str, float],
+    split: Split,
+    passes: float,
+    rng: np.random.Generator,
+) -> Job:
+    """`loss` has its name and any quantile. The network sees each row `passes` times."""
+    training, held = (rows.astype(np.uint32) for rows in split)
+    epochs = max(1, round(passes))
+    is_whole = abs(passes / epochs - 1) <= _ROUNDING
+    n_rows = len(training) if is_whole else round(len(training) * passes / epochs)
+    settings = kind.settings(*loss, n_rows, epochs)
+    return Job(start, int(rng.integers(2**31)), settings, training, held, n_rows)
 
 
 def _outputs(rows: Indices, network: Network, lookups: Lookups) -> NDArray[Any]:

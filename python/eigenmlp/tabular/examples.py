@@ -34,6 +34,10 @@ class Examples(NamedTuple):
     def y(self) -> NDArray[Any]:
         return self.goal.values[self.rows]
 
+    @property
+    def answers(self) -> NDArray[Any]:
+        return self.goal.answers[self.rows]
+
     def values(self) -> list[Values]:
         return [values[self.rows] for values in self.table.values]
 

@@ -11,8 +11,9 @@ from eigenmlp.tables.columns import Column, Values
 from eigenmlp.tables.id_names import is_named_as_id
 from eigenmlp.tables.schema import TypedTable, positions_of, settle
 from eigenmlp.tabular import repeats, suspects
+from eigenmlp.tabular.amounts import Amounts
 from eigenmlp.tabular.examples import Examples
-from eigenmlp.tabular.goals import Amounts, Goal
+from eigenmlp.tabular.goals import Goal
 from eigenmlp.tabular.splits import Indices
 
 _FIXED_TARGET = "The target never changes within a value of {!r}, as with an id. "
@@ -90,14 +91,18 @@ def _gather(
     is_alone = len(columns) == 1
     columns = [column for column in columns if column.kind != "text"]  # Which comes last.
     values = values[: len(columns)]
-    if isinstance(goal.target, Amounts):
-        gross = suspects.find_gross(columns, values, y)
-        remarks += [_describe_gross(goal.cells, gross)] if len(gross) else []
+    targets = goal.answers.reshape(len(y), -1).T
+    for cells, own in (
+        zip(goal.cells, targets, strict=True) if isinstance(goal.target, Amounts) else ()
+    ):
+        gross = suspects.find_gross(columns, values, own)
+        remarks += [_describe_gross(cells, gross)] if len(gross) else []
         rows = rows[~np.isin(rows, gross)]
 
     originals = rows[np.unique(copies[rows], return_index=True)[1]]
     sample = np.random.default_rng(0).permutation(originals)
-    giveaways = [] if is_alone else suspects.find_giveaways(columns, values, y, sample)
+    telling = (suspects.find_giveaways(columns, values, own, sample) for own in targets)
+    giveaways = [] if is_alone else sorted({column for own in telling for column in own})
     found = None if is_alone else repeats.find_id(columns, values, y, sample)
     if found and found.column in giveaways and columns[found.column].kind != "category":
         found = None  # The target follows its order, as it follows no id's.

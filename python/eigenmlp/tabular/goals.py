@@ -1,8 +1,7 @@
-"""What a tabular model predicts: one of some labels, or an amount."""
+"""What a tabular model predicts: one of some labels, or amounts. And how those are read."""
 
-import math
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,12 +9,12 @@ from numpy.typing import NDArray
 
 from eigenmlp.engine.model import output_layer
 from eigenmlp.tables import target
-from eigenmlp.tables.cells import Floats
+from eigenmlp.tables.cells import Floats, find_columns
+from eigenmlp.tabular.amounts import Amount, Amounts
 
 _MAX_SIGNALS = 8
-_LONG_TAIL = 2.0  # The skewness of an exponential distribution.
-_FAR = 1e6  # In units of the scale. Only a row of little weight can lie so far out.
-_HEADROOM = 2.0  # Times the largest training target.
+
+Given: TypeAlias = "list[pd.Series[Any]]"  # The cells of each target.
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,11 @@ class Labels:
     def layer(self) -> tuple[int, str]:
         return output_layer(len(self.classes))
 
-    loss = "log_loss"
+    @property
+    def names(self) -> list[str]:
+        return [self.name]
+
+    loss, quantile = "log_loss", 0.0
 
     def constant_sums(self, y: NDArray[Any], weights: Floats) -> NDArray[np.float32]:
         """The last layer's sums that give `constant`."""
@@ -65,110 +68,54 @@ class Labels:
 
     def decode(self, outputs: NDArray[Any]) -> Floats:
         """A network's (rows, classes) probabilities, summing to 1 in float64."""
-        probabilities = outputs.astype(np.float64)
-        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        probabilities: Floats = outputs / np.add.reduce(outputs, 1, np.float64, keepdims=True)
         return probabilities
-
-
-@dataclass(frozen=True)
-class Amounts:
-    name: str
-    decimal: str  # The decimal mark of a target that came as text, or "".
-    mean: float = 0.0  # The networks predict (y - mean) / scale.
-    scale: float = 1.0
-    link: str = "identity"  # Or "exp", for amounts of one sign with a long tail.
-    low: float = -math.inf  # Predictions keep to the sign that all training targets had.
-    high: float = math.inf
-
-    @property
-    def layer(self) -> tuple[int, str]:
-        return 1, self.link
-
-    @property
-    def has_one_sign(self) -> bool:
-        return 0 in (self.low, self.high)
-
-    @property
-    def loss(self) -> str:
-        return "poisson" if self.link == "exp" else "squared_error"
-
-    def constant_sums(self, y: NDArray[Any], weights: Floats) -> NDArray[np.float32]:
-        mean = self.constant(y, weights)
-        return np.array(np.log(np.maximum(mean, 1e-6)) if self.link == "exp" else mean, np.float32)
-
-    def judged(self, outputs: NDArray[Any], y: NDArray[Any]) -> Floats:
-        return outputs[..., 0].astype(np.float64)
-
-    def mean_loss(self, judged: Floats, y: NDArray[Any], weights: NDArray[Any]) -> float:
-        errors = judged - (y := y[:, 0].astype(np.float64))
-        if self.link == "identity":
-            return float(np.average(errors**2, weights=weights)) / 2
-        ratios = np.maximum(y, 1e-30) / np.maximum(judged, 1e-30)
-        return float(np.average(y * np.log(ratios) + errors, weights=weights))
-
-    def constant(self, y: NDArray[Any], weights: Floats) -> Floats:
-        return np.asarray(np.average(y, axis=0, weights=weights))
-
-    def fitted(self, amounts: Floats, weights: Floats) -> tuple["Amounts", Floats]:
-        """Also gives the (rows, 1) signal that categories take their means of."""
-        size = float(np.abs(amounts).max()) or 1  # Squares of very small values would underflow.
-        mean = float(np.average(amounts, weights=weights))
-        scale = size * math.sqrt(np.average(((amounts - mean) / size) ** 2, weights=weights))
-        standard = ((amounts - mean) / (scale or 1)).clip(-_FAR, _FAR)
-        low = 0.0 if amounts.min() >= 0 else -math.inf
-        high = 0.0 if amounts.max() <= 0 else math.inf
-        target = replace(self, mean=mean, scale=scale, link="identity", low=low, high=high)
-        # Squared errors would spend the fit on the tail, and leave the many small amounts wrong.
-        # Poisson's loss does not, and still aims at the mean. An exponential can run far, though.
-        skewness = np.sign(mean) * np.average(standard**3, weights=weights)
-        if target.has_one_sign and skewness > _LONG_TAIL:
-            low, high = max(low, -_HEADROOM * size), min(high, _HEADROOM * size)
-            target = replace(target, mean=0.0, scale=mean, link="exp", low=low, high=high)
-        return target, standard[:, None]
-
-    def calibrated(self, predicted: Floats, amounts: Floats, weights: Floats) -> "Amounts":
-        """Scaled so that predictions sum to what they should, despite a tail or the cut at zero."""
-        total = float(np.average(predicted, weights=weights))
-        if total == 0 or (self.link == "identity" and predicted.all()):
-            return self
-        factor = float(np.average(amounts, weights=weights)) / total
-        return replace(self, mean=self.mean * factor, scale=self.scale * factor)
-
-    def encode(self, amounts: Floats) -> NDArray[Any]:
-        standard = (amounts - self.mean) / (self.scale or 1)
-        return standard.clip(0 if self.link == "exp" else -_FAR, _FAR).astype(np.float32)[:, None]
-
-    def decode(self, outputs: NDArray[Any]) -> Floats:
-        """A network's (rows, 1) outputs, as (rows,) in the target's own units."""
-        return (self.mean + self.scale * outputs[:, 0].astype(np.float64)).clip(self.low, self.high)
 
 
 class Goal(NamedTuple):
     target: Labels | Amounts
-    values: NDArray[Any]  # For each row, its position among the classes, or its amount.
-    cells: "pd.Series[Any]"  # As given.
+    answers: NDArray[Any]  # For each row, its position among the classes, or its amounts.
+    values: NDArray[Any]  # The same, but several amounts as one, by which rows are compared.
+    cells: Given
 
 
-def read_goal(y: "pd.Series[Any]", X: pd.DataFrame, classify: bool) -> Goal:
-    if classify:
-        classes, codes = target.read_labels(y)
-        target.require_all(y, codes < 0)
-        target.check_classes(str(y.name), classes, len(codes))
-        rarest = len(classes) - 1 - np.bincount(codes)[::-1].argmin()  # The last, in a tie.
-        return Goal(Labels(str(y.name), classes, int(rarest)), codes, y)
-    amounts, decimal = target.read_amounts(y, X)
-    target.require_all(y, np.isnan(amounts))
-    if len(amounts) < 2:
+def read_labels(y: "pd.Series[Any]") -> Goal:
+    classes, codes = target.read_labels(y)
+    target.require_all(y, codes < 0)
+    target.check_classes(str(y.name), classes, len(codes))
+    rarest = len(classes) - 1 - np.bincount(codes)[::-1].argmin()  # The last, in a tie.
+    return Goal(Labels(str(y.name), classes, int(rarest)), codes, codes, [y])
+
+
+def read_amounts(y: Given, X: pd.DataFrame, loss: str = "auto", quantile: float = 0.5) -> Goal:
+    amounts, decimals = zip(*(_read_all(cells, X) for cells in y), strict=True)
+    if len(amounts[0]) < 2:
         raise ValueError("a model needs at least 2 rows, and there is 1 sample")
-    return Goal(Amounts(str(y.name), decimal), amounts, y)
+    parts = [Amount(str(cells.name), mark) for cells, mark in zip(y, decimals, strict=True)]
+    if len(parts) == 1:
+        return Goal(Amounts(parts, loss, quantile), amounts[0], amounts[0], y)
+    find_columns(names := [part.name for part in parts], names)  # Refuses a repeated name.
+    # The factors are such that round amounts do not make up for each other.
+    mixed = np.sum([own / (np.ptp(own) or 1) / (np.pi + i) for i, own in enumerate(amounts)], 0)
+    return Goal(Amounts(parts, loss, quantile), np.stack(amounts, axis=1), mixed, y)
 
 
-def read_answers(known: Labels | Amounts, y: "pd.Series[Any]", X: pd.DataFrame) -> NDArray[Any]:
-    """A later table's target, read as in training. A label that the model lacks is -1."""
+def read_answers(known: Labels | Amounts, y: Given, X: pd.DataFrame) -> NDArray[Any]:
+    """A later table's targets, read as in training. A label that the model lacks is -1."""
+    if len(y) != len(known.names):
+        raise ValueError(f"the model has {len(known.names)} targets, and y has {len(y)}")
     if isinstance(known, Labels):
-        labels, codes = target.read_labels(y, known.classes)
-        target.require_all(y, codes < 0)
+        labels, codes = target.read_labels(y[0], known.classes)
+        target.require_all(y[0], codes < 0)
         return target.match_labels(labels, known.classes)[codes]
-    amounts, _ = target.read_amounts(y, X, known.decimal)
+    by_name = {str(cells.name): cells for cells in y}
+    if by_name.keys() == set(known.names):
+        y = [by_name[name] for name in known.names]
+    found = [_read_all(own, X, part.decimal)[0] for own, part in zip(y, known.parts, strict=True)]
+    return found[0] if len(found) == 1 else np.stack(found, axis=1)
+
+
+def _read_all(y: "pd.Series[Any]", X: pd.DataFrame, decimal: str = "") -> tuple[Floats, str]:
+    amounts, decimal = target.read_amounts(y, X, decimal)
     target.require_all(y, np.isnan(amounts))
-    return amounts
+    return amounts, decimal

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from eigenmlp.tables.cells import Floats
-from eigenmlp.tabular.encoding import GridEncoding, Inputs, cells_of
+from eigenmlp.tabular.encoding import GridEncoding, Inputs
 from eigenmlp.tabular.lessons import N_FOLDS, Learned, Lesson
 from eigenmlp.tabular.means import likeness, without_means
 from eigenmlp.tabular.tasks import Tasks
@@ -62,7 +62,8 @@ def fit_grid(columns: list[int], values: list[Floats], lesson: Lesson) -> Learne
     n_rows, n_signals = lesson.signals.shape
     side = int(min(_MAX_SIDE, np.sqrt(min(n_rows, _MAX_MEANS / n_signals))))
     borders = [_borders(v[lesson.sample], lesson.weights[lesson.sample], side) for v in values]
-    cells, shape = cells_of(borders, values), [len(own) + 1 for own in borders]
+    shape = [len(own) + 1 for own in borders]
+    cells = borders[0].searchsorted(values[0]) * shape[1] + borders[1].searchsorted(values[1])
     n_cells = shape[0] * shape[1]
     terms = [*(lesson.weights * signal for signal in lesson.signals.T), lesson.weights]
     places = cells + n_cells * lesson.folds

@@ -110,10 +110,12 @@ def fit_and_test(
     for test in tests:
         training, held = (examples.take(rows) for rows in test.split)
         is_quick = is_large and test is not tests[0]
-        model = fit_table(training, options._replace(preset="fast") if is_quick else options)
-        results.append(Result(test.of, test.name, held.y, model.outputs(held.values()), training.y))
         spare = len(examples.rows) - len(training.rows) <= _SPARE_SHARE * len(examples.rows)
-        if kept is None and spare and test.of != "latest":
+        keeps = kept is None and spare and test.of != "latest"
+        preset = "fast" if is_quick else options.preset
+        model = fit_table(training, options._replace(preset=preset, only_predicts=not keeps))
+        results.append(Result(test.of, test.name, held.y, model.outputs(held.values()), training.y))
+        if keeps:
             kept = model, len(training.rows)
     model, n_learned = kept or (fit_table(examples, options), len(examples.rows))
     return model, n_learned, results

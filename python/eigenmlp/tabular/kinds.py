@@ -28,12 +28,13 @@ class Kind(NamedTuple):
     focus: float  # The power of a column's relevance that multiplies those three.
     knots: int  # Of the most relevant number.
 
-    def settings(self, loss: str, n_rows: int, epochs: int) -> Settings:
+    def settings(self, loss: str, quantile: float, n_rows: int, epochs: int) -> Settings:
         largest = np.clip(epochs * n_rows // _MANY_STEPS, _USUAL_BATCH, _MAX_BATCH)
         batch = int(np.clip(n_rows // _MIN_STEPS, _MIN_BATCH, largest))
         steps = max(epochs * n_rows / batch, _DECAYING_STEPS)
         return Settings(
             loss=loss,
+            loss_parameter=quantile,
             batch=batch,
             epochs=epochs,
             rate=self.rate,
@@ -54,6 +55,8 @@ BARE =  Kind("bare",  (64, 48, 48), "gelu", 0.05, 12,    0.012, 3.0,  1.8,  0.0,
 PLAIN = Kind("plain", (64,),        "gelu", 0.1,  6,     0.012, 3.0,  1.5,  0.3,  0.5,   0.8,  24)
 EVEN =  Kind("even",  (32,),        "tanh", 0.0,  6,     0.020, 8.0,  0.3,  0.0,  0.3,   0.0,  0)
 SCOUT = Kind("scout", (48,),        "relu", 0.0,  4,     0.010, 2.0,  1.5,  0.5,  0.7,   0.0,  16)
+# It learns how large the errors are, for intervals.
+DOUBT = Kind("doubt", (32,),        "gelu", 0.1,  5,     0.012, 3.0,  1.0,  0.5,  0.5,   0.5,  16)
 # Larger ones, for the preset "best", and a smaller one, for "fast".
 GREAT = Kind("great", (256, 96),    "relu", 0.1,  16,    0.012, 4.0,  1.0,  0.6,  0.4,   0.3,  48)
 VAST =  Kind("vast",  (384,),       "gelu", 0.1,  14,    0.025, 3.5,  1.5,  1.0,  0.4,   0.3,  24)

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenmlp.tables.cells import Floats
+from eigenmlp.tabular.amounts import Amounts
 from eigenmlp.tabular.encoding import Encoding, Inputs
-from eigenmlp.tabular.goals import Amounts, Labels
+from eigenmlp.tabular.goals import Labels
 from eigenmlp.tabular.splits import Indices
 
 N_FOLDS = 10

@@ -1,15 +1,16 @@
 """Mean targets: of categories, of sets of them, and of a number's repeated values."""
 
-from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
+from eigenmlp._tabular import keys_of
 from eigenmlp.tables.cells import Floats
 from eigenmlp.tables.columns import Values
-from eigenmlp.tabular.encoding import Inputs, MeansEncoding, NumberEncoding, keys_of, scale_numbers
+from eigenmlp.tabular.encoding import Inputs, MeansEncoding, NumberEncoding
 from eigenmlp.tabular.lessons import N_FOLDS, Learned, Lesson
+from eigenmlp.tabular.number_fitting import scale_numbers
 from eigenmlp.tabular.splits import Indices
 
 _PRIOR_ROWS, _PRIOR_ROWS_OF_A_SET = 5.0, 2.0  # Imagined rows of an average target.
@@ -23,7 +24,7 @@ _MAX_JOINED = 12  # Columns.
 _SET_INPUTS = 90  # For all sets together.
 
 
-def fit_means(columns: list[int], values: Sequence[Values], lesson: Lesson) -> Learned | None:
+def fit_means(columns: list[int], values: list[Values], lesson: Lesson) -> Learned | None:
     """Each value's mean signals, shrunk towards 0 for a rare one, and log(1 + its count)."""
     numbers, keys = pd.factorize(keys_of(values), sort=True)
     is_known = numbers >= 0

@@ -1,84 +1,131 @@
 """The record of a fitted tabular model, and its predictions."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from eigenmlp.engine.lookups import Layout, Lookups
-from eigenmlp.engine.prediction import predict
-from eigenmlp.engine.state import TrainState
+from eigenmlp.engine.ensembles import row_mean
 from eigenmlp.remarks import Remarks
 from eigenmlp.tables.cells import Floats
 from eigenmlp.tables.columns import Values
+from eigenmlp.tables.one_record import RecordReader
 from eigenmlp.tables.schema import OpenBlocks, Schema
+from eigenmlp.tabular.amounts import Amounts
 from eigenmlp.tabular.encoding import Encoder, Inputs
-from eigenmlp.tabular.goals import Amounts, Labels
-from eigenmlp.tabular.text_encoding import TextEncoding
+from eigenmlp.tabular.goals import Labels
+from eigenmlp.tabular.intervals import Intervals
+from eigenmlp.tabular.members import Member, check_members, mean_outputs
 
 
-class Member(NamedTuple):
-    state: TrainState
-    layout: Layout  # Of its first layer, on the encoder's inputs.
-    weight: float  # In the ensemble's mean.
-    kind: str = ""
+def refit_error(feature: str) -> ValueError:
+    return ValueError(
+        f"this model was saved by an earlier eigenmlp, which kept nothing for {feature}. Fit it "
+        "again to get explanations, importances and intervals; it predicts and exports as it is"
+    )
 
 
 @dataclass(frozen=True)
 class TabularModel:
+    """Files of formats 1 and 2 lack the last three fields."""
+
     schema: Schema
     target: Labels | Amounts
     encoder: Encoder
     members: list[Member]
+    typical: Inputs | None = None  # The inputs of the rows that explanations compare with.
+    importances: Floats | None = None  # For each of the schema's columns.
+    intervals: Intervals | None = None
 
     @property
     def estimator_name(self) -> str:
         return "TabularClassifier" if isinstance(self.target, Labels) else "TabularRegressor"
 
-    def predict_blocks(
+    def read_blocks(
         self, open_blocks: OpenBlocks, remarks: Remarks
-    ) -> Iterator[tuple[pd.DataFrame, Floats]]:
-        """Each block of rows of one table, with its `outputs`. See `Schema.read_blocks`."""
-        for frame, values in self.schema.read_blocks(open_blocks, self.estimator_name, remarks):
-            yield frame, self.outputs(values)
+    ) -> Iterator[tuple[pd.DataFrame, list[Values]]]:
+        return self.schema.read_blocks(open_blocks, self.estimator_name, remarks)
 
-    def predict(self, frame: pd.DataFrame, remarks: Remarks) -> Floats:
-        ((_, outputs),) = self.predict_blocks(lambda: [frame], remarks)
-        return outputs
+    def read(self, frame: pd.DataFrame, remarks: Remarks) -> list[Values]:
+        ((_, values),) = self.read_blocks(lambda: [frame], remarks)
+        return values
 
     def outputs(self, values: list[Values]) -> Floats:
-        """The members' weighted mean: (rows, classes) probabilities, or (rows,) amounts."""
+        """The members' weighted mean: (rows, classes) probabilities, or amounts."""
+        return np.concatenate(
+            [self.outputs_of_inputs(block) for block in self.input_blocks(values)]
+        )
+
+    def input_blocks(self, values: list[Values]) -> Iterator[Inputs]:
         step = self.encoder.block_rows
-        starts = range(0, len(values[0]), step)
-        blocks = (self.encoder.transform(values, slice(i, i + step)) for i in starts)
-        return np.concatenate([self.outputs_of_inputs(inputs) for inputs in blocks])
+        for first in range(0, len(values[0]), step):
+            yield self.encoder.transform(values, slice(first, first + step))
 
     def outputs_of_inputs(self, inputs: Inputs, n_jobs: int | None = None) -> Floats:
-        total = np.zeros(1)
-        for state, layout, weight, _ in self.members:
-            outputs = predict(state.network, Lookups(inputs, None, layout), "probabilities", n_jobs)
-            total = total + weight * outputs.astype(np.float64)
-        return self.target.decode(total)
+        return self.target.decode(mean_outputs(self.members, inputs, n_jobs))
+
+    @cached_property
+    def outputs_of_record(self) -> Callable[[Mapping[Any, Any], Remarks], Floats]:
+        """A function from one record to the `outputs` of a table of only that row."""
+        read = RecordReader(self.schema, self.estimator_name).read
+        encode = self.encoder.compiled(len(self.schema.used)).encode_row
+        networks = [(state.network, layout, weight) for state, layout, weight, _ in self.members]
+        mean, decode = row_mean(networks, len(self.encoder.gain)), self.target.decode
+
+        def outputs(record: Mapping[Any, Any], remarks: Remarks) -> Floats:
+            inputs = encode(read(record, remarks))
+            try:
+                return decode(mean(inputs))
+            except ArithmeticError:  # The long way says what went wrong.
+                return self.outputs_of_inputs(inputs)
+
+        return outputs
+
+    def ranges(self, values: list[Values], coverage: float, remarks: Remarks) -> Floats:
+        """(rows, targets, 2): the ends of intervals that hold this share of the true amounts."""
+        assert isinstance(self.target, Amounts)
+        if self.intervals is None:
+            raise refit_error("intervals")
+        predicted, spreads = [], []
+        for inputs in self.input_blocks(values):
+            predicted.append(self.outputs_of_inputs(inputs).reshape(len(inputs), -1))
+            spreads.append(self.intervals.spreads(inputs, predicted[-1]))
+        ends = self.intervals.around(
+            np.vstack(predicted), np.vstack(spreads), self.target, coverage
+        )
+        if np.isinf(ends).any():
+            remarks.append(
+                f"The fit held out {len(self.intervals.errors.T):,} rows, which is too few to bound "
+                f"{100 * coverage:g}% of the errors. Ask for less coverage, or train on more rows."
+            )
+        return ends
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def check(self) -> None:
         """Raise ValueError unless the parts, each sound in itself, fit together."""
-        n_inputs, n_used = len(self.encoder.gain), len(self.schema.used)
+        n_inputs, columns = len(self.encoder.gain), self.schema.used_columns
         if not self.members:
             raise ValueError("the model has no networks")
-        if {i for encoding in self.encoder.encodings for i in encoding.columns} != {*range(n_used)}:
-            raise ValueError(f"the encoder does not read the model's {n_used} columns")
+        if {i for e in self.encoder.encodings for i in e.columns} != {*range(len(columns))}:
+            raise ValueError(f"the encoder does not read the model's {len(columns)} columns")
         for encoding in self.encoder.encodings:
-            for column in (self.schema.used_columns[i] for i in encoding.columns):
-                if (column.kind == "text") != isinstance(encoding, TextEncoding):
+            takes_codes = encoding.kind == "means" and len(encoding.columns) > 1
+            for column in (columns[i] for i in encoding.columns):
+                is_misread = (column.kind == "text") != (encoding.kind == "text")
+                if is_misread or (takes_codes and column.kind != "category"):
                     raise ValueError(f"the encoder does not fit the kind of column {column.name!r}")
-        weights = np.array([member.weight for member in self.members])
-        if not ((weights > 0).all() and abs(weights.sum() - 1) < 1e-6):
-            raise ValueError("the networks' weights do not add up to 1")
-        for (network, *_), layout, *_ in self.members:
-            read = np.r_[layout.dense, layout.runs[:, 0]]
-            if network.widths[0] != layout.n_rows or layout.words or (read >= n_inputs).any():
-                raise ValueError(f"a network does not take the encoder's {n_inputs} inputs")
-            if (network.widths[-1], network.link) != self.target.layer:
-                raise ValueError("a network's outputs do not fit the model's target")
+        check_members(self.members, n_inputs, self.target.layer)
+        typical, importances = self.typical, self.importances
+        if typical is not None and not (
+            typical.dtype == np.float32 and typical.size and typical.shape[1:] == (n_inputs,)
+        ):
+            raise ValueError(f"the model's typical rows are not the encoder's {n_inputs} inputs")
+        if importances is not None and importances.shape != (len(self.schema.columns),):
+            raise ValueError("the model needs one importance for each column")
+        if self.intervals is not None:
+            self.intervals.check_for(n_inputs, self.target.layer[0])

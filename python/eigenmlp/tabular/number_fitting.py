@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from eigenmlp._tabular import part_of
 from eigenmlp.tables.cells import Floats
-from eigenmlp.tabular.encoding import DATE_PARTS, NumberEncoding, scale_numbers
+from eigenmlp.tabular.encoding import DATE_PARTS, Inputs, NumberEncoding
 
 _MAX_RAMPS = 128
 _ROWS_PER_RAMP = 25
+_FAR = 1e6  # In units of the spread, as in encodings.h.
 
 
 def fit_number(
@@ -14,7 +16,7 @@ def fit_number(
 ) -> NumberEncoding:
     """From a sample of the column."""
     n_ramps = min(_MAX_RAMPS, len(values) // _ROWS_PER_RAMP)
-    values, marks_missing = DATE_PARTS[part](values), has_gaps and part == "value"
+    values, marks_missing = part_of(DATE_PARTS.index(part), values), has_gaps and part == "value"
     order = np.argsort(values)
     order = order[np.isfinite(values[order])]
     known, mass = values[order].clip(-1e300, 1e300), np.cumsum(weights[order])
@@ -47,3 +49,8 @@ def fit_number(
     if len(knots) < 3:  # One ramp would only repeat the value.
         knots = knots[:0]
     return NumberEncoding([column], part, float(center), spread, knots, marks_missing)
+
+
+def scale_numbers(values: Floats, center: float, spread: float) -> Inputs:
+    with np.errstate(over="ignore"):
+        return ((values - center) / spread).clip(-_FAR, _FAR).astype(np.float32)

@@ -31,6 +31,14 @@ class Slots(NamedTuple):
     deviations: Floats  # Of a dense one, whose mean is 0.
     shares: list[Floats]  # Of a run: how much a row of the table reads of each of its rows.
 
+    def followed_by(self, other: "Slots") -> "Slots":
+        return Slots(
+            np.r_[self.roles, other.roles],
+            np.r_[self.owners, self.owners[-1] + 1 + other.owners],
+            np.r_[self.deviations, other.deviations],
+            self.shares + other.shares,
+        )
+
 
 def measure_slots(
     encodings: Sequence[Encoding], raw: Inputs, weights: Floats
@@ -73,7 +81,7 @@ def shares_in_run(fine: Floats, n_rows: int, stride: int) -> Floats:
 
 def shares_at(positions: NDArray[Any], weights: NDArray[Any], n_rows: int) -> Floats:
     """How much of each of a run's rows these positions read, on average."""
-    known = ~np.isnan(positions)
+    known = positions >= 0
     positions, weights = positions[known], weights[known]
     below = positions.astype(np.intp)
     upper = weights * (positions - below)

@@ -20,12 +20,13 @@ from eigenmlp.engine.threads import count_threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Start = Callable[[Any, np.random.Generator], tuple[Network, Lookups]]  # From the samples' X.
 
 
 class Job(NamedTuple):
     """One network. It follows a cosine schedule, and the held rows choose its best epoch."""
 
-    start: Callable[[Any, np.random.Generator], tuple[Network, Lookups]]  # From the samples' X.
+    start: Start
     seed: int
     settings: Settings
     training: NDArray[np.uint32]

@@ -9,11 +9,12 @@ import numpy as np
 from eigenmlp.engine.interface import Samples, Settings
 from eigenmlp.engine.lookups import Lookups
 from eigenmlp.engine.network import Network
+from eigenmlp.engine.prediction import predict
 from eigenmlp.tables.cells import Floats
 from eigenmlp.tabular.lessons import Learned, Lesson
 from eigenmlp.tabular.splits import Indices
 from eigenmlp.tabular.tasks import Done, Job, Tasks
-from eigenmlp.tabular.text_encoding import Singles, scores_of
+from eigenmlp.tabular.text_encoding import Singles
 from eigenmlp.tabular.vocabulary import Bagged
 
 _WORD_GAIN = 20.0  # A usual term's learning rate, over the intercepts'.
@@ -68,11 +69,11 @@ def _learned(reading: Reading, readers: dict[int, Done], lesson: Lesson) -> Lear
 
     tables = [reader.state.network.coefs[0] for reader in readers.values()]
     mean = np.asarray(sum(tables) / len(tables), np.float32)
-    level = np.average(scores_of(text.bags, mean)[text.positions], axis=0, weights=weights)
+    level = np.average(_scores_of(text.bags, mean)[text.positions], axis=0, weights=weights)
     scores = np.empty((len(y), len(level)), np.float32)
     for fold, table in zip(readers, tables, strict=True):
         # A reader's mean tells of its own folds, and so of the held one. It is taken out.
-        own, held = scores_of(text.bags, table)[text.positions], reading.folds == fold
+        own, held = _scores_of(text.bags, table)[text.positions], reading.folds == fold
         scores[held] = own[held] - np.average(own[~held], axis=0, weights=weights[~held]) + level
     return Learned(replace(text.encoding, weights=mean), np.vstack([text.lengths, scores.T]))
 
@@ -87,6 +88,7 @@ def _job(
     # So large an epsilon lets a rare term's step follow its error, as in plain descent.
     settings = Settings(
         loss=lesson.target.loss,
+        loss_parameter=lesson.target.quantile,
         batch=_BATCH,
         epochs=min(max(epochs, _MIN_EPOCHS), _MAX_EPOCHS),
         rate=rate,
@@ -124,3 +126,8 @@ def _start(
     table = np.zeros((shape[1], len(output[0])), np.float32)
     network = Network([table], [output[0]], "identity", 0, output[1])
     return network, bags._replace(gains=gains, means=np.zeros_like(gains))
+
+
+def _scores_of(bags: Lookups, weights: Singles) -> Singles:
+    linear = Network([weights], [np.zeros(len(weights.T), np.float32)], "identity", 0, "identity")
+    return predict(linear, bags, "outputs", n_jobs=1)

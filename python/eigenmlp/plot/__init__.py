@@ -1,0 +1,1 @@
+"""Plots. They need matplotlib, which is an extra, but no display."""
