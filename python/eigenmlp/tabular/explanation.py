@@ -128,7 +128,7 @@ def measure_importances(
     """For each of the schema's columns, how much of the error is taken away by what it adds.
 
     Member i is judged on the rows held[i]. So a column that a network has only memorised does no
-    good there. That gets 0, as does one whose help may be chance. The result sums to 1, or else to 0.
+    good there. That gets 0, as does one whose help may be chance. The sum is 1, or else 0.
     """
     assert model.typical is not None
     assert samples.weights is not None

@@ -98,7 +98,7 @@ class TabularModel:
         )
         if np.isinf(ends).any():
             remarks.append(
-                f"The fit held out {len(self.intervals.errors.T):,} rows, which is too few to bound "
+                f"The fit held out {len(self.intervals.errors.T):,} rows, too few to bound "
                 f"{100 * coverage:g}% of the errors. Ask for less coverage, or train on more rows."
             )
         return ends
