@@ -20,7 +20,9 @@ def strings(column):
 
 def doubles(column):
     if column.dtype.kind == "M":
-        column = (column - pd.Timestamp(0)).dt.total_seconds()
+        column = column.dt.tz_localize(None) - pd.Timestamp(0).as_unit("s")
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
     return pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
 
 
@@ -28,7 +30,11 @@ class OnnxTable:
     def __init__(self, model):
         proto = em.to_onnx(model)
         onnx.checker.check_model(proto, full_check=True)
-        self.session = onnxruntime.InferenceSession(proto.SerializeToString())
+        settings = onnxruntime.SessionOptions()
+        settings.intra_op_num_threads = 1
+        self.session = onnxruntime.InferenceSession(
+            proto.SerializeToString(), settings, providers=["CPUExecutionProvider"]
+        )
 
     def feed(self, X):
         return {
@@ -89,3 +95,14 @@ class CTable:
             return np.array(self.texts("label", self.n_outputs), object)[places]
         values = self.call("model_predict", self.rows(X), np.empty((len(X), self.n_outputs)))
         return values[:, 0] if self.n_outputs == 1 else values
+
+
+def assert_same_answers(runtime, model, X, typed=None):
+    """Python reads `X`, and the export reads `typed` if that is another table."""
+    method = "predict_proba" if hasattr(model, "classes_") else "predict"
+    ours, theirs = (
+        getattr(model, method)(X),
+        getattr(runtime, method)(X if typed is None else typed),
+    )
+    assert np.ptp(ours, axis=0).min() > 1e-3, "the model gives all rows one answer"
+    np.testing.assert_allclose(theirs, ours, rtol=1e-4, atol=1e-4, strict=True)

@@ -16,8 +16,8 @@ from sklearn.exceptions import ConvergenceWarning
 import eigenmlp as em
 from eigenmlp.engine.network import Scaling
 from eigenmlp.export.predictor import read_predictor
+from table_runtimes import STRICT, CTable, OnnxTable
 
-STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror"]
 TASKS = [
     "one_class",
     "binary",
@@ -204,6 +204,13 @@ def in_onnx():
 @pytest.fixture(params=["in_c", "in_onnx"])
 def exported(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["c", "onnx"])
+def exported_table(request, tmp_path):
+    if request.param == "onnx":
+        return OnnxTable
+    return lambda model: CTable(model, tmp_path, flags=["-O0"])
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from eigenmlp.export import c_literals
 from eigenmlp.export.c_names import field_names
 from eigenmlp.export.c_writer import NEEDS, Writer
 from eigenmlp.export.predictor import Predictor, utf8
-from eigenmlp.export.table_inputs import list_inputs, list_spellings
+from eigenmlp.export.table_inputs import check_spellings_kept, list_inputs, list_spellings
 from eigenmlp.export.unicode_tables import unicode_tables
 from eigenmlp.tables.gaps import MISSING
 from eigenmlp.tables.texts import MAX_CHARACTERS, Text
@@ -33,6 +33,7 @@ class TableSource(Writer):
     def __init__(self, predictor: Predictor, name: str) -> None:
         super().__init__(predictor, name)
         assert predictor.table is not None
+        check_spellings_kept(predictor.table.schema)
         self.model, self.inputs = predictor.table, list_inputs(predictor.table.schema)
         self.field_names = field_names([own.name for own in self.inputs])
         widest = max(max(network.widths[1:]) for network in predictor.networks)
@@ -52,9 +53,8 @@ class TableSource(Writer):
         calls = ["regression"] if is_regression else ["labels", "probabilities"]
         kinds = {column.kind for column in model.schema.used_columns}
         headers = ["encodings.h", *["terms.h"] * ("text" in kinds)]
-        functions = ["spellings"] * bool(kinds & {"category", "boolean"}) + ["text"] * (
-            "text" in kinds
-        )
+        functions = ["spellings"] * bool(kinds & {"category", "boolean"})
+        functions += ["text"] * ("text" in kinds)
         deep = [network for network in self.predictor.networks if len(network.coefs) > 1]
         functions += ["look up", *["float layer"] * bool(deep)]
         functions += [piece for network in deep for piece in NEEDS[network.activation]]
@@ -119,7 +119,7 @@ class TableSource(Writer):
         self._add_structures("char *const", "gap_marks", marks)
 
     def _add_spellings(self, title: str, table: dict[str, float]) -> str:
-        """Sorted as C compares them. A string of C ends at a NUL, so those that hold one are left."""
+        """Sorted as C compares them. Those with a NUL are left out: it ends a string of C."""
         pairs = sorted((utf8(text), value) for text, value in table.items() if "\0" not in text)
         items = [
             f"{{{self.add_text(f'{title}_{i}', text)}, {c_literals.real(value)}}}"
@@ -160,19 +160,15 @@ class TableSource(Writer):
             firsts = np.array(encoder.firsts)[list(own)]
             if kind != "text":
                 self._array(f"{kind}_firsts", firsts, "uint64")
-                lines.append(
-                    f"MODEL_ENCODE_ALL(model_encode_{kind}, model_{kind}_encodings, model_{kind}_firsts)"
-                )
+                arrays = f"model_{kind}_encodings, model_{kind}_firsts"
+                lines.append(f"MODEL_ENCODE_ALL(model_encode_{kind}, {arrays})")
                 continue
             for i, (first, text) in enumerate(zip(firsts, own.values(), strict=True)):
                 format = self.model.schema.used_columns[text.columns[0]].format
                 assert isinstance(format, Text)
-                cell, hides = (
-                    self._cell(text.columns[0], "const char *const"),
-                    int(format.hides_codes),
-                )
-                call = f"model_read_text(model_text_encodings + {i}, {cell}, {hides}, inputs + {first})"
-                lines.append(f"if (!{call}) return 0;")
+                cell = self._cell(text.columns[0], "const char *const")
+                given = f"model_text_encodings + {i}, {cell}, {format.hides_codes:d}"
+                lines.append(f"if (!model_read_text({given}, inputs + {first})) return 0;")
         return lines
 
     def _fields(self, i: int, e: Encoding) -> list[object]:

@@ -26,7 +26,7 @@ class Graph(ABC):
 
     @abstractmethod
     def add_node(self, operator: str, inputs: list[str], attributes: dict[str, Any]) -> str:
-        """Returns the name of its result."""
+        """Returns the name of its first result."""
 
     @abstractmethod
     def add_constant(self, value: Array) -> str:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 class OwnGraph(Graph):
     def __init__(self, predictor: Predictor, name: str, opsets: dict[str, int]) -> None:
-        """The `opsets`, by domain, are pinned: a runtime refuses those that are newer than itself."""
+        """The `opsets`, by domain, are pinned: a runtime refuses any newer than itself."""
         super().__init__(predictor)
         imports = [self.onnx.helper.make_opsetid(*opset) for opset in opsets.items()]
         self._model: onnx.ModelProto = self.onnx.ModelProto(
@@ -25,6 +25,7 @@ class OwnGraph(Graph):
         )
         self._graph = self._model.graph
         self._graph.name = name
+        self._opsets = opsets
         self._inputs: set[str] = set()
 
     def input(self, name: str, dtype: Any, *row_shape: int, about: str = "") -> str:
@@ -35,11 +36,11 @@ class OwnGraph(Graph):
         return name
 
     def add_node(self, operator: str, inputs: list[str], attributes: dict[str, Any]) -> str:
-        name = self._free(f"{operator.lower()}{len(self._graph.node)}")
-        names = [name, f"{name}_counts"] if operator == "StringSplit" else [name]
-        names = list(map(self._free, names))
+        domain, name = attributes.get("domain", ""), f"{operator.lower()}{len(self._graph.node)}"
+        n_results = self.onnx.defs.get_schema(operator, self._opsets[domain], domain).min_output
+        names = [self._free(f"{name}_{i}" if i else name) for i in range(n_results)]
         self._graph.node.append(self.onnx.helper.make_node(operator, inputs, names, **attributes))
-        return name
+        return names[0]
 
     def add_constant(self, value: Array) -> str:
         name = self._free(f"constant{len(self._graph.initializer)}")

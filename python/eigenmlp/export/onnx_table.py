@@ -9,7 +9,12 @@ from eigenmlp.engine.interface import Array
 from eigenmlp.export.onnx_layers import add_label, add_network, class_table
 from eigenmlp.export.onnx_model import OwnGraph
 from eigenmlp.export.predictor import Predictor, utf8
-from eigenmlp.export.table_inputs import Spellings, list_inputs, list_spellings
+from eigenmlp.export.table_inputs import (
+    Spellings,
+    check_spellings_kept,
+    list_inputs,
+    list_spellings,
+)
 from eigenmlp.tables.cells import listed
 from eigenmlp.tabular.amounts import Amounts
 from eigenmlp.tabular.encoding import (
@@ -36,6 +41,7 @@ def table_to_onnx(predictor: Predictor) -> "onnx.ModelProto":
     model = predictor.table
     assert model is not None
     _refuse_text(model)
+    check_spellings_kept(model.schema)
     graph = _TableGraph(predictor, "table", _OPSETS)
     inputs = list_inputs(model.schema)
     names = {
@@ -97,6 +103,8 @@ class _TableGraph(OwnGraph):
         """From strings, (rows,), to doubles of that shape."""
         apply, other = self.apply, spellings.other
         n_words = 1 + max(text.count(" ") for text in ("", *spellings.exact, *spellings.lowered))
+        # One cell is added, and dropped at the end, since onnxruntime cannot lower an empty batch.
+        cells = apply("Concat", cells, np.array([b""], object), axis=0)
         trimmed = self._spaced_words(cells, n_words)
         lower = apply("StringNormalizer", trimmed, case_change_action="LOWER", locale="C")
 
@@ -109,7 +117,7 @@ class _TableGraph(OwnGraph):
         if spellings.exact:
             exact = look_up(trimmed, spellings.exact, -1.0)
             codes = apply("Where", apply("Equal", exact, -1.0), codes, exact)
-        return self.cast(codes, np.float64)
+        return self.cast(apply("Slice", codes, *np.array([[0], [-1]], np.int64)), np.float64)
 
     def _spaced_words(self, cells: str, n_words: int) -> str:
         """With one space after each word. Past so many words, a cell may keep its own spaces."""
@@ -145,7 +153,7 @@ class _TableGraph(OwnGraph):
         raise TypeError(f"ONNX has no {encoding.kind} encoding")
 
     def share(self, member: Member, inputs: str) -> str:
-        """Its weighted outputs. Row k of a run gets the amount 1 - |position - k|, if that is above 0."""
+        """Its weighted outputs. Row k of a run gets the amount max(0, 1 - |position - k|)."""
         apply, (state, layout, weight, _) = self.apply, member
         amounts = [apply("Gather", inputs, layout.dense, axis=1)] if len(layout.dense) else []
         if len(layout.runs):

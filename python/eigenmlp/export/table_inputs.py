@@ -2,10 +2,13 @@
 
 import json
 import re
+import unicodedata
 from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
+from eigenmlp.remarks import warn_of
 from eigenmlp.tables.categories import TRUTH, Categories, Flags
+from eigenmlp.tables.cells import listed
 from eigenmlp.tables.columns import Column
 from eigenmlp.tables.durations import Durations
 from eigenmlp.tables.gaps import MISSING
@@ -15,6 +18,7 @@ from eigenmlp.tables.times import Times
 
 _LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 _UPPER = str.maketrans(ascii_lowercase, ascii_uppercase)
+_MAX_PADDED_DIGITS = 20  # Or one very long cell would lengthen all the others.
 _SPACES = re.compile(" +"), re.compile(r"\s+", re.ASCII)
 
 
@@ -42,20 +46,30 @@ def list_inputs(schema: Schema) -> list[Input]:
     ]
 
 
+def check_spellings_kept(schema: Schema) -> None:
+    """Formats 1 and 2 have only a category's key, and at most a checksum for a rare one."""
+    formats = {column.name: column.format for column in schema.used_columns}
+    old = {name: f for name, f in formats.items() if isinstance(f, Categories) and not f.spellings}
+    cause = "was saved by an earlier eigenmlp, which did not keep"
+    if rare := [name for name, format in old.items() if format.rare]:
+        raise ValueError(
+            f"this model {cause} the rare values of {listed(rare)}. Fit it again to export it"
+        )
+    if old:
+        remark = (
+            f"This model {cause} how its table spelled the categories of {listed(list(old))}. The "
+            "export may take a spelling like '1,5' or 'Straße' as unseen, unless you fit it again."
+        )
+        warn_of([remark], stacklevel=4)
+
+
 def list_spellings(column: Column) -> Spellings:
     """Of a category or a flag: those of training, and the usual other ways to write them."""
     format, texts = column.format, {*MISSING, *TRUTH, "1.0", "0.0", *column.levels}
     assert isinstance(format, Categories | Flags)
     if isinstance(format, Categories):
-        if format.rare and not format.spellings:
-            raise ValueError(f"the model lacks the rare values of {column.name!r}; fit it again")
         texts.update(json.loads(format.spellings or "[]"))
-    keys = {*map(format.key, texts), *MISSING}
-    cased = [key for key in keys if key in MISSING or not key.isascii()]
-    texts |= keys | {
-        spell(key) for key in cased for spell in (str.upper, str.title, str.capitalize)
-    }
-    texts |= {text + (".0" if text[-1:].isdigit() else ".") for text in texts}
+    texts = _with_variants(texts | set(map(format.key, texts)))
     # ONNX knows only the plain space, and C all of ASCII's.
     ordered = sorted({runs.sub(" ", text).strip(" ") for text in texts for runs in _SPACES})
 
@@ -80,6 +94,18 @@ def list_spellings(column: Column) -> Spellings:
 
     exact, lowered = ({k: with_nan(v) for k, v in table.items()} for table in (exact, lowered))
     return Spellings(exact, lowered, with_nan(other))
+
+
+def _with_variants(texts: set[str]) -> set[str]:
+    """Candidates only: the column's format says which value each one has."""
+    cased = [text for text in texts if text in MISSING or not text.isascii()]
+    cases = str.lower, str.upper, str.title, str.capitalize
+    texts = texts | {case(text) for text in cased for case in cases}
+    texts |= {unicodedata.normalize("NFD", text) for text in texts}
+    numbers = [text for text in texts if text.isdecimal()]
+    digits = min(max([2, *map(len, numbers)]), _MAX_PADDED_DIGITS)
+    padded = {number.zfill(digits) for number in numbers}
+    return texts | padded | {text + (".0" if text[-1:].isdigit() else ".") for text in texts}
 
 
 def _about(column: Column) -> str:
