@@ -37,7 +37,8 @@ inline Walks<float> view_walks(py::handle record, Index width, Borrowed& borrowe
   require(walks.steps > 0 && walks.steps <= players, "each step needs a player");
   const auto [pairs, size] = borrowed.numbers<const std::int32_t>(EIGENMLP_FIELD(record, owners),
                                                                   std::max(width, players));
-  for (const std::int32_t* pair = pairs; pair + 1 < pairs + size; pair += 2) {
+  require(size % 2 == 0, "an owner is a column and a player");
+  for (const std::int32_t* pair = pairs; pair < pairs + size; pair += 2) {
     require(pair[0] < width && pair[1] < players, "an owner does not fit the values");
     walks.owners[pair[0]].push_back(pair[1]);
   }
@@ -72,7 +73,9 @@ class RowMean {
     for (py::handle member : members) {
       const Member& added = members_.emplace_back(member.cast<py::tuple>(), borrowed_, watch_);
       const Lookups<float>& x = *added.samples.features.lookups;
-      require(x.values == row_ && added.columns() == members_[0].columns(), "the members differ");
+      require(x.values == row_ && x.width == width_ && added.samples.features.rows == 1,
+              "a member does not read the row");
+      require(added.columns() == members_[0].columns(), "the members differ");
     }
     require(!members_.empty(), "a mean needs a member");
     answer_.resize(members_[0].columns());
