@@ -5,7 +5,8 @@ PATH=$WORK/venv/bin:$PATH
 export PIP_PROGRESS_BAR=off
 
 # The tests of all that is compiled.
-COMPILED_TESTS=(tests/building/test_core_module.py tests/engine tests/estimators tests/original)
+COMPILED_TESTS=(tests/building/test_core_module.py tests/engine tests/estimators tests/original
+  tests/tabular/test_encoder.py tests/tabular/test_one_record.py)
 
 # Makes the environment $WORK/NAME, and puts it first on PATH.
 new_environment() {

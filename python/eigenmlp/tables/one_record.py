@@ -21,11 +21,15 @@ from eigenmlp.tables.columns import Column
 from eigenmlp.tables.dates import Dates
 from eigenmlp.tables.findings import Watch, on_later_table
 from eigenmlp.tables.numbers import Numbers
+from eigenmlp.tables.parts import as_text
 from eigenmlp.tables.quantities import Quantity
 from eigenmlp.tables.schema import Schema
 from eigenmlp.tables.texts import Text
 
 _REMEMBERED_SPELLINGS, _LONGEST_REMEMBERED = 2048, 200
+# A table spells these as `str` does. It need not for their subclasses, such as enums.
+_SPELLED_TYPES = frozenset([bool, int, float, np.bool_, np.int32, np.int64, np.float64])
+_LARGEST_PLAIN = 2.0**63
 _EPOCH = datetime(1970, 1, 1)
 _ISO_DATE = re.compile(
     r"\d{4}-\d\d-\d\d([ T][01]\d:\d\d(:\d\d(\.\d{1,6})?)?|[ T]2[0-3]:\d\d(:\d\d)?)?", re.A
@@ -94,6 +98,7 @@ def _cell_reader(column: Column) -> _ReadCell:
         look_up = partial(_code, format) if isinstance(format, Categories) else _truth
         return partial(_read_word, lru_cache(_REMEMBERED_SPELLINGS)(look_up), look_up)
     low, high = (-math.inf, math.inf) if column.range is None else column.range[:2]
+    low, high = max(low, -_LARGEST_PLAIN), min(high, _LARGEST_PLAIN)
     takes_numbers = isinstance(format, Numbers) and format.unit != "%"
     convert: Callable[[Any], float | None] = _seconds if isinstance(format, Dates) else _nothing
     if takes_numbers:
@@ -143,11 +148,13 @@ def _seconds(cell: Any) -> float | None:
 def _read_word(
     remembered: Callable[[str], float | str], look_up: Callable[[str], float | str], cell: Any
 ) -> float | str | None:
-    if type(cell) is not str:
-        if _is_gap(cell):
+    if type(cell) is not str or not cell.isascii():
+        if isinstance(cell, str):
+            cell = as_text(cell)
+        elif _is_gap(cell):
             cell = ""
-        elif isinstance(cell, str | int | float | np.int64 | np.int32 | np.bool_):
-            cell = str(cell).removesuffix("" if isinstance(cell, str) else ".0")
+        elif type(cell) in _SPELLED_TYPES and abs(cell) < _LARGEST_PLAIN:
+            cell = str(cell).removesuffix(".0")
         else:
             return None
     if cell[:1] == "#":  # It may be a spreadsheet's error.

@@ -74,7 +74,7 @@ def without_views(kind: pa.DataType) -> pa.DataType:
 
 def _split_objects(cells: NDArray[Any], name: Any) -> list[Part]:
     if plain := _PLAIN.get(pd.api.types.infer_dtype(cells)):
-        with suppress(pa.ArrowException, OverflowError):
+        with suppress(pa.ArrowException, OverflowError, UnicodeEncodeError):
             return [Part(slice(None), pa.array(cells, plain, from_pandas=True))]
     text = np.full(len(cells), None)
     parts = []
@@ -94,7 +94,7 @@ def _split_objects(cells: NDArray[Any], name: Any) -> list[Part]:
         elif issubclass(kind, _TYPED) and not issubclass(kind, np.complexfloating):
             parts.append(Part(rows, _simplify(_typed_array(kind, cells[rows].tolist()))))
         else:
-            text[rows] = [_as_text(cell) for cell in cells[rows]]
+            text[rows] = [as_text(cell) for cell in cells[rows]]
     if sum(len(part.array) for part in parts) < sum(len(rows) for _, rows in groups):
         parts.insert(0, Part(slice(None), pa.array(text, pa.large_string())))
     return parts
@@ -132,10 +132,11 @@ def _typed_array(kind: type, cells: list[Any]) -> pa.Array:
         return pa.array(list(map(float, cells)))
 
 
-def _as_text(cell: Any) -> str:
+def as_text(cell: Any) -> str:
+    """Half of a surrogate pair, which JSON has where an emoji was cut in two, becomes "?"."""
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")
-    return cell if isinstance(cell, str) else str(cell)
+    return (cell if isinstance(cell, str) else str(cell)).encode(errors="replace").decode()
 
 
 def _simplify(array: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -155,7 +156,7 @@ def _simplify(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     try:
         array = array if wanted == kind else array.cast(wanted)
     except pa.ArrowException:  # Raw bytes, or a type of some other library.
-        return pa.array([None if c is None else _as_text(c) for c in array.to_pylist()], wanted)
+        return pa.array([None if c is None else as_text(c) for c in array.to_pylist()], wanted)
     if isinstance(array, pa.ChunkedArray):
         return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     return array
