@@ -1,5 +1,6 @@
 """One value in several types is one category or label, and two values are never one."""
 
+import json
 from decimal import Decimal
 
 import numpy as np
@@ -95,3 +96,23 @@ def test_elsewhere_it_is_a_gap(others):
 def test_typed_labels_among_text_or_of_several_types():
     assert labels([1, 2.0, None, 1.0]) == ([1, 2], [0, 1, -1, 0])
     assert labels([1, "n/a", 2.0, "1"]) == (["1", "2"], [0, -1, 1, 0])
+
+
+def test_serial_numbers_are_no_text_but_postal_codes_are():
+    def is_worded(cells):
+        column, _ = infer(pd.Series([*cells, *cells[::2], None], dtype="category"))
+        return column.format.worded
+
+    numbers = [i**3 for i in range(1, 46)]
+    assert not is_worded(numbers)
+    assert not is_worded([str(number) for number in numbers])
+    assert is_worded([f"{number + 500:05}" for number in numbers])
+    assert is_worded([number + 1000 for number in numbers])  # Without their leading zeros.
+    assert is_worded([f"N{number}" for number in numbers])
+
+
+def test_every_spelling_of_training_is_kept():
+    column, _ = infer(["Oslo", " OSLO.", "nice", *(f"Shop {i // 2}" for i in range(25)), "nice"])
+    kept = {*column.levels, *json.loads(column.format.spellings)}
+    assert kept >= {"Oslo", "OSLO.", "nice", *(f"Shop {i}" for i in range(13))}
+    assert "shop 12" not in column.levels

@@ -120,6 +120,22 @@ def test_faults_are_named(change, message, clean, write, meaning):
         meaning(write(change(clean)))
 
 
+def test_quoted_prose_may_have_the_commas_of_a_row(write):
+    letter = (
+        "Dear Ann,\nIt came late, wet, and torn.\nThe box, I fear, is lost.\nYours, as ever, Bo"
+    )
+    table = em.read_table(write(f'town,note,stars\nLyon,"{letter}",1\nGraz,fine,5\n'))
+    assert table["note"].tolist() == [letter, "fine"]
+
+
+@pytest.mark.parametrize("separator", [",", ", ", " | "])
+def test_rows_between_stray_quotes_are_no_prose(separator, write):
+    rows = [separator.join(["Lyon", str(i), "no"]) + "\n" for i in range(9)]
+    lines = [separator.join(["town", "visits", "left\n"]), *rows, '"', *rows, '"', *rows]
+    with pytest.raises(ValueError, match="quote on line 11 is not closed"):
+        em.read_table(write("".join(lines)))
+
+
 def test_broken_containers_are_named(clean, write, tmp_path):
     for path in (
         write(gzip.compress(clean.encode())[:-200], "cut.csv.gz"),

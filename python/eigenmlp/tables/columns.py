@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -120,7 +121,8 @@ def _settle_words(cells: Cells, named: bool) -> tuple[Format, Reading] | None:
         return as_text()
     if Flags.are(words):
         return Flags(), Flags().look_up(spellings, keys)
-    worded = not named and are_worded(totals, is_named_as_id(cells.name))
+    filled = list(compress(spellings.texts, keys))
+    worded = not named and are_worded(totals, filled, is_named_as_id(cells.name))
     format = replace(naming.with_levels(totals, spellings.texts), worded=worded)
     return format, format.look_up(spellings, keys)
 

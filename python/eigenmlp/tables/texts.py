@@ -63,17 +63,18 @@ def is_prose(spellings: Spellings) -> bool:
     return are_many and sum(map(len, texts)) > _PROSE_CHARACTERS * len(texts)
 
 
-def are_worded(totals: dict[str, int], is_id: bool) -> bool:
+def are_worded(totals: dict[str, int], texts: list[str], is_id: bool) -> bool:
     """Whether a category's values, with these counts, have more to tell in their spelling.
 
     Job titles share words, and postal codes that few rows have share their first digits.
+    `texts` are the values as written, where a postal code has its leading zeros.
     """
     counts = [count for key, count in totals.items() if key]
     if len(counts) < _MIN_WORDED_VALUES:
         return False
-    lengths = {len(key) if key.isdecimal() else 0 for key in totals if key}
-    if len(lengths) > 2 and 0 not in lengths:  # Serial numbers, whose digits tell nothing.
-        return False
+    are_numbers = all(key.isdecimal() for key in totals if key)
+    if are_numbers and len({len(text.strip()) for text in texts}) > 2:
+        return False  # Serial numbers, whose digits tell nothing.
     if not is_id and counts.count(1) > _LONE_SHARE * sum(counts):
         return True
     sample = _sample(list(totals))
