@@ -213,7 +213,7 @@ def test_a_network_needs_no_tabular_code(path, rows):
     em.save(small().fit(*rows), path)
     script = (
         "import sys, eigenmlp as em; em.save(em.load(sys.argv[1]), sys.argv[1]);"
-        "assert 'eigenmlp.tabular' not in sys.modules"
+        "assert not {'eigenmlp.tables', 'eigenmlp._tabular'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", script, path], check=True)
 

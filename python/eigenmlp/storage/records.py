@@ -136,5 +136,9 @@ def _is_a(value: Any, kind: Any) -> bool:
             _is_a(item, arguments[0]) for item in {type(item): item for item in value}.values()
         )
     if hasattr(origin, "__value__"):  # an alias, as NumPy's NDArray may be
-        return _is_a(value, origin.__value__)
+        return _is_a(value, origin.__value__[arguments])
+    if origin is np.ndarray and get_args(arguments[1]) in ((np.float32,), (np.float64,)):
+        return (
+            isinstance(value, np.ndarray) and value.dtype.kind == "f" and not np.isnan(value).any()
+        )
     return kind is Any or isinstance(value, _NUMBERS.get(kind, origin or kind))

@@ -95,6 +95,14 @@ class Categories:
         if len(self.rare) % 4:
             raise ValueError("the checksums of a column's rare categories are cut short")
 
+    def check(self) -> None:
+        try:
+            spellings = json.loads(self.spellings or "[]")
+        except ValueError:
+            spellings = None
+        if not (isinstance(spellings, list) and set(map(type, spellings)) <= {str}):
+            raise ValueError("the spellings of a column's categories are not a list of texts")
+
     @classmethod
     def told_apart(cls, counts: Counter[str]) -> "Categories":
         """No levels yet, but the keys that a column with these spellings needs."""
