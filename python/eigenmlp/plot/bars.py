@@ -3,31 +3,30 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from eigenmlp.plot.figures import AS_TEXT, BLUE, axes_or_new, short
+from eigenmlp.plot.figures import AS_TEXT, BLUE, axes_or_new, wrapped
 from eigenmlp.tabular.explanation import rank_columns
 from eigenmlp.tabular.model import TabularModel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+NAME_WIDTH = 30
 _MAX_BARS = 12
 
 
 def draw_importances(model: TabularModel, ax: "Axes | None") -> "Axes":
     ranked = rank_columns(model)
-    bars = [(short(name), share) for _, name, share in ranked]
+    bars = [(wrapped(name, NAME_WIDTH), share) for _, name, share in ranked]
     ax = axes_or_new(ax)
     names, shares = first_few(bars)
-    draw_bars(
-        ax,
-        names,
-        shares,
-        [f"{share:.0%}" if share >= 0.01 else f"{share:.1%}" for share in shares],
-        BLUE,
-    )
-    ax.set_xlabel("share in its accuracy on unseen rows")
+    draw_bars(ax, names, shares, list(map(_as_percent, shares)), BLUE)
+    ax.set_xlabel("each column's share in what the model gets right")
     ax.set_title("What the model goes by" if any(shares) else "No column clearly helps", loc="left")
     return ax
+
+
+def _as_percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "under 1%" if share else "no clear help"
 
 
 def first_few(bars: list[tuple[str, float]]) -> tuple[list[str], list[float]]:
@@ -54,7 +53,8 @@ def draw_bars(
 
 
 def name_bars(ax: "Axes", names: Sequence[str]) -> None:
-    ax.set_yticks(range(len(names)), names, **AS_TEXT)
+    size = "small" if any("\n" in name for name in names) else "medium"
+    ax.set_yticks(range(len(names)), names, size=size, linespacing=1, **AS_TEXT)
     middle, height = (len(names) - 1) / 2, max(len(names), 4)
     ax.set_ylim(middle + height / 2, middle - height / 2)
     ax.axvline(0, color="gray", linewidth=1)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from eigenmlp.plot.bars import name_bars
-from eigenmlp.plot.figures import AS_TEXT, BLUE, ORANGE, amount, short
+from eigenmlp.plot.figures import AS_TEXT, BLUE, ORANGE, amount, short, wrapped
 from eigenmlp.tables.categories import Categories
 from eigenmlp.tables.cells import Floats
 from eigenmlp.tables.columns import Column, Values
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _MAX_ROWS = 1500
 _MAX_CLASSES = 4
+_TITLE_WIDTH, _LEGEND_ROOM = 34, 0.25  # In characters, and as a share of the drawing's height.
 _MAX_VALUES = 8  # That get a bar each.
 _ROWS_PER_STEP, _LEAST_STEP_ROWS, _MAX_STEPS = 25, 8, 24  # Of a line of means.
 _SHOWN_QUANTILES = 0.005, 0.995
@@ -85,12 +86,15 @@ def draw_effect(
         ax.set_xlabel(change, **AS_TEXT)
     else:
         handles = _draw_by_size(ax, column, own, parts)
-        ax.set_ylabel(change, **AS_TEXT)
+        ax.set_ylabel(change.replace(" (% points)", "\n(% points)"), **AS_TEXT)
     if len(subjects) > 1:
-        legend = ax.legend(handles, [subject.name for subject in subjects], fontsize="small")
+        bottom, top = ax.get_ylim()
+        ax.set_ylim(bottom, top + _LEGEND_ROOM * (top - bottom))
+        names = [short(subject.name, 18) for subject in subjects]
+        legend = ax.legend(handles, names, loc="upper center", ncols=2, fontsize="small")
         for text in legend.get_texts():
             text.set(**AS_TEXT)
-    ax.set_title(f"The effect of {short(column.name, 28)}", loc="left", **AS_TEXT)
+    ax.set_title(wrapped(f"The effect of {column.name}", _TITLE_WIDTH), loc="left", **AS_TEXT)
     return ax
 
 
@@ -132,7 +136,7 @@ def _draw_by_value(ax: "Axes", names: list[str], parts: pd.DataFrame, is_text: b
         colors = f"C{k}" if n_series > 1 else [ORANGE if size > 0 else BLUE for size in sizes]
         places = rows + 0.7 * ((k + 0.5) / n_series - 0.5)
         handles.append(ax.barh(places, sizes, 0.7 / n_series, color=colors))
-    name_bars(ax, [short(name, 22) for name in means.index])
+    name_bars(ax, [wrapped(name, 22) for name in means.index])
     format_amounts(ax.xaxis)
     return handles
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from eigenmlp.estimators.tabular_inputs import as_table
-from eigenmlp.plot.bars import draw_bars, draw_importances, first_few
+from eigenmlp.plot.bars import NAME_WIDTH, draw_bars, draw_importances, first_few
 from eigenmlp.plot.effects import Subject, draw_effect, measure_effects, sample_rows
 from eigenmlp.plot.figures import (
     AS_TEXT,
@@ -16,6 +16,7 @@ from eigenmlp.plot.figures import (
     axes_or_new,
     require_matplotlib,
     short,
+    wrapped,
 )
 from eigenmlp.remarks import Remarks, warn_of
 from eigenmlp.tables.cells import find_columns, quoted
@@ -75,14 +76,17 @@ def _draw_reasons(
     places = schema.positions(list(frame.columns), model.estimator_name)
     cells = {i: frame.iloc[0, place] for i, place in zip(schema.used, places, strict=True)}
     order = sorted(cells, key=lambda i: -abs(parts[i]))
-    bars = [(f"{short(schema.columns[i].name)} = {_shown(cells[i])}", parts[i]) for i in order]
+    bars = [
+        (f"{wrapped(schema.columns[i].name, NAME_WIDTH)} = {_shown(cells[i])}", parts[i])
+        for i in order
+    ]
     ax = axes_or_new(ax)
     names, sizes = first_few([(name, subject.factor * part) for name, part in bars])
     colors = [ORANGE if size > 0 else BLUE for size in sizes]
     draw_bars(ax, names, sizes, [amount(size, "+") for size in sizes], colors)
     ax.set_xlabel(subject.change, **AS_TEXT)
     here, usual = (subject.shown(value) for value in (base + parts.sum(), base))
-    ax.set_title(f"Why {here} for this row, and not the usual {usual}", loc="left", **AS_TEXT)
+    ax.set_title(f"Why {here} for this row,\nand not the usual {usual}", loc="left", **AS_TEXT)
     return ax
 
 

@@ -39,7 +39,7 @@ def axes_or_new(ax: "Axes | None") -> "Axes":
         return ax
     from matplotlib import pyplot
 
-    return pyplot.subplots(layout="constrained")[1]
+    return pyplot.subplots(figsize=(8, 5), layout="constrained")[1]
 
 
 def new_figure(path: str | os.PathLike[str], width: float, height: float) -> "Figure":
@@ -60,6 +60,19 @@ def short(name: object, length: int = 24) -> str:
     """A name or a value, on one line of at most so many characters."""
     text = " ".join("".join(c if c.isprintable() else " " for c in str(name)[:1000]).split())
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def wrapped(name: object, width: int) -> str:
+    """On two lines at most, since long names often differ only near their ends."""
+    text = short(name, 1000)
+    if len(text) <= width:
+        return text
+    gap = max(text.rfind(mark, 0, width) for mark in " _") + 1
+    cut = gap if gap > width // 2 else width
+    first, rest = text[:cut].rstrip(), text[cut:]
+    if len(rest) > width:
+        rest = f"{rest[: width // 2]}…{rest[width // 2 + 1 - width :]}"
+    return f"{first}\n{rest}"
 
 
 def amount(value: float, sign: str = "") -> str:

@@ -29,8 +29,9 @@ _LINE_CHARACTERS = 135
 _MAX_NAMED_CLASSES, _MAX_COUNTED_CLASSES = 40, 12  # Beyond these, labels and counts would overlap.
 _ROWS_PER_GROUP, _MAX_GROUPS = 20, 10
 _CAUTION = (
-    "An effect is how far a value moves the prediction from the usual one. It shows what goes "
-    "together in this table, and not what causes what."
+    "An effect is how far a value moves the prediction from the usual one. A dot is one row; a "
+    "line or a bar is an average.\nEffects show what goes together in this table, and not what "
+    "causes what."
 )
 
 
@@ -48,7 +49,7 @@ def save_page(
         position for position, _, share in rank_columns(model)[:_N_EFFECTS] if share >= _LEAST_SHARE
     ]
     lines = [line for text in summary for line in textwrap.wrap(text, _LINE_CHARACTERS)]
-    heights = [0.55 + 0.24 * len(lines), 4.0, *[3.7] * bool(helpful)]
+    heights = [0.55 + 0.24 * len(lines), 4.0, *[3.9] * bool(helpful)]
     figure = new_figure(path, 13, sum(heights))
     head, top, *bottom = figure.subfigures(
         len(heights), 1, squeeze=False, height_ratios=heights, hspace=0.04
@@ -93,7 +94,7 @@ def _draw_amounts(ax: "Axes", truth: Floats, predicted: Floats, name: str) -> No
     alpha = float(np.clip(20 / np.sqrt(len(truth)), 0.15, 0.8))
     ax.scatter(predicted[shown], truth[shown], s=10, alpha=alpha, color=BLUE, linewidths=0)
     ends = [predicted.min(), predicted.max()]
-    ax.plot(ends, ends, color=ORANGE, label="a perfect prediction")
+    ax.plot(ends, ends, color=ORANGE, label="prediction = truth")
     ax.legend(loc="upper left", frameon=False)
     ax.set_title("Predictions against the truth, on the test rows", loc="left")
     ax.set_xlabel(f"predicted {name}", **AS_TEXT)
@@ -111,7 +112,9 @@ def _draw_ranking(ax: "Axes", are_positive: NDArray[np.bool_], chances: Floats, 
     ax.plot(places, said, "o", color=ORANGE, label="chance that the model gave")
     for bar, share, height in zip(bars, actual, np.maximum(actual, said), strict=True):
         place = bar.get_center()[0], height
-        ax.annotate(f"{share:.0%}", place, (0, 6), textcoords="offset points", ha="center")
+        ax.annotate(
+            f"{share:.0%}", place, (0, 6), textcoords="offset points", ha="center", color=BLUE
+        )
     for text in ax.legend(loc="upper left", frameon=False).get_texts():
         text.set(**AS_TEXT)
     ax.set(xticks=places, yticks=[], ylim=(0, 1.35 * max(*actual, *said)))
