@@ -8,6 +8,7 @@ from eigenmlp.cli.subcommand import Subparsers
 from eigenmlp.cli.table_files import add_table_arguments
 from eigenmlp.cli.terminal import say, show
 from eigenmlp.plot.figures import check_plot_path
+from eigenmlp.tabular.losses import TABULAR_LOSSES
 
 _COLUMN_OPTIONS = {
     "--ignore": "leave out",
@@ -26,6 +27,15 @@ def register(subparsers: Subparsers) -> None:
         "--task",
         choices=["classification", "regression"],
         help="default: classification for text, two values or up to 10 whole numbers",
+    )
+    parser.add_argument(
+        "--loss", choices=TABULAR_LOSSES, help="for amounts; absolute_error aims at the median"
+    )
+    parser.add_argument(
+        "--quantile",
+        type=float,
+        metavar="SHARE",
+        help="predict the amount that this share of the targets stay below, such as 0.9",
     )
     for option, effect in _COLUMN_OPTIONS.items():
         parser.add_argument(
@@ -80,12 +90,13 @@ def run(args: argparse.Namespace) -> int:
     write_model(args.model, Stored(model.estimator_name, parameters, model))
     say(f"Saved {args.model}, trained on {n_learned:,} of {len(examples.goal.values):,} rows.")
     cut = usual_cut(model.target)
-    show(training_report.describe(results, classes, cut))
+    level = getattr(model.target, "level", None)
+    show(training_report.describe(results, classes, cut, level))
     show(f"\n{training_report.list_importances(model)}")
     if args.plot:
         from eigenmlp.plot.page import save_page
 
-        summary = training_report.in_plain_words(results, classes, cut)
+        summary = training_report.in_plain_words(results, classes, cut, level)
         positive = None if cut is None else cut.positive
         save_page(args.plot, model, examples, results[0], classes, positive, summary)
     return 0

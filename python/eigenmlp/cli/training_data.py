@@ -38,6 +38,8 @@ class Training(NamedTuple):
 
 
 def read_training(args: argparse.Namespace) -> Training:
+    aim = _read_aim(args)
+    task = "regression" if aim else args.task
     table = read_table(args.table, **reading_options(args))
     names = list(table.columns)
 
@@ -54,7 +56,7 @@ def read_training(args: argparse.Namespace) -> Training:
             "--task says how to read it"
         )
     y = table[target_name]
-    classify = args.task == "classification" if args.task else target.is_classification(y)
+    classify = task == "classification" if task else target.is_classification(y)
     table, y = _rows_to_learn(table, y, classify)
     if len(y) < MIN_ROWS:
         raise ValueError(f"training needs at least {MIN_ROWS} rows, and there are {len(y)}")
@@ -69,7 +71,7 @@ def read_training(args: argparse.Namespace) -> Training:
 
     remarks: Remarks = []
     categorical, numeric = (sorted({*given} - {*left_out}) for given in (categorical, numeric))
-    goal = read_labels(y) if classify else read_amounts([y], table)
+    goal = read_labels(y) if classify else read_amounts([y], table, **aim)
     for name in ignored if groups is None else ():  # An id still tells which rows belong together.
         if (groups := groups_by_id(beside[name], goal, remarks)) is not None:
             group = [name]
@@ -91,6 +93,7 @@ def read_training(args: argparse.Namespace) -> Training:
         "categorical_features": categorical or None,
         "numeric_features": numeric or None,
         "random_state": args.seed,
+        **aim,
     }
     return Training(examples, group[0] if group else None, timeline, parameters)
 
@@ -110,6 +113,23 @@ def read_test(
         remarks.append(f"{n_copies:,} rows are copies of training rows, which flatters the score.")
     say_all([f"In {args.test}: {remark}" for remark in remarks])
     return values, truth, classes
+
+
+def _read_aim(args: argparse.Namespace) -> dict[str, Any]:
+    """The regressor's parameters that --loss and --quantile set."""
+    if args.loss is None and args.quantile is None:
+        return {}
+    if args.task == "classification":
+        raise ValueError("--loss and --quantile are for amounts, and not for --task classification")
+    if args.quantile is None:
+        return {"loss": args.loss}
+    if args.loss not in (None, "quantile"):
+        raise ValueError(f"--quantile does not go with --loss {args.loss}")
+    if not 0 < args.quantile < 1:
+        raise ValueError(
+            f"--quantile is a share between 0 and 1, such as 0.9; got {args.quantile:g}"
+        )
+    return {"loss": "quantile", "quantile": args.quantile}
 
 
 def _read_timeline(table: pd.DataFrame, name: str) -> Timeline:

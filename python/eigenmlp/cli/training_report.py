@@ -29,34 +29,42 @@ _ROWS = {
 }
 
 
-def describe(results: list[Result], classes: list[Any] | None, cut: Cut | None) -> str:
+def describe(
+    results: list[Result], classes: list[Any] | None, cut: Cut | None, level: float | None
+) -> str:
+    """`level` is the quantile that a regression aims at, unless that is the mean."""
     paragraphs = []
     for result in results:
         name, meaning = (text.format(repr(result.name)) for text in _TESTS[result.of])
-        guess, ours, trivial = _scores(result, classes, cut)
+        guess, ours, trivial = _scores(result, classes, cut, level)
         labels = f"{name}, {len(result.truth):,} rows:", f"Baseline, always {guess}:"
         width = max(map(len, labels))
         paragraphs.append(
             f"{labels[0]:{width}} {scores.headline(ours)}\n"
             f"{labels[1]:{width}} {scores.headline(trivial)}\n"
-            f"Expect this for {meaning}."
+            f"Expect this for {meaning}.{_share_below(result, level)}"
         )
     return "\n\n".join(paragraphs)
 
 
-def in_plain_words(results: list[Result], classes: list[Any] | None, cut: Cut | None) -> list[str]:
+def in_plain_words(
+    results: list[Result], classes: list[Any] | None, cut: Cut | None, level: float | None
+) -> list[str]:
     """Two sentences for each test, for a reader who knows no statistics."""
     lines = []
     for result in results:
-        guess, ours, trivial = _scores(result, classes, cut)
+        guess, ours, trivial = _scores(result, classes, cut, level)
         rows = _ROWS[result.of].format(f"{len(result.truth):,}", short(result.name, 40))
         if classes is None:
             found = f"it was off by {amount(ours['mae'])} on average"
-            bare = f"the average would be off by {amount(trivial['mae'])}"
+            guess = "the average" if level is None else guess
+            bare = f"{guess} would be off by {amount(trivial['mae'])}"
         else:
             found = f"it was right for {ours['accuracy']:.1%}"
             bare = f"“{short(guess)}” would be right for {trivial['accuracy']:.1%}"
-        lines.append(f"Tested on {rows}, {found}. Always guessing {bare}.")
+        lines.append(
+            f"Tested on {rows}, {found}. Always guessing {bare}.{_share_below(result, level)}"
+        )
     return lines
 
 
@@ -71,13 +79,24 @@ def list_importances(model: TabularModel) -> str:
     )
 
 
-def _scores(result: Result, classes: list[Any] | None, cut: Cut | None) -> tuple[str, Any, Any]:
+def _share_below(result: Result, level: float | None) -> str:
+    if level is None:
+        return ""
+    share = np.mean(result.truth <= result.outputs)
+    return f" {share:.1%} were at or below their prediction; the aim is {100 * level:g}%."
+
+
+def _scores(
+    result: Result, classes: list[Any] | None, cut: Cut | None, level: float | None
+) -> tuple[str, Any, Any]:
     """What a model that learned nothing would guess; our scores; and its scores."""
     _, _, truth, outputs, training_truth = result
     if classes is None:
-        mean = np.full(len(truth), training_truth.mean())
-        ours, trivial = (scores.regression_scores(truth, p) for p in (outputs, mean))
-        return "the mean", ours, trivial
+        best = training_truth.mean() if level is None else np.quantile(training_truth, level)
+        name = {None: "the mean", 0.5: "the median"}.get(level, f"the {level} quantile")
+        same = np.full(len(truth), best)
+        ours, trivial = (scores.regression_scores(truth, p) for p in (outputs, same))
+        return name, ours, trivial
     shares = np.bincount(training_truth, minlength=outputs.shape[1]) / len(training_truth)
     return (
         printable(str(classes[shares.argmax()])),

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eigenmlp.engine.interface import ACTIVATIONS, LOSSES, SCHEDULES
+from eigenmlp.tabular.losses import TABULAR_LOSSES
 
 
 class InvalidParameterError(ValueError, TypeError):
@@ -167,7 +168,7 @@ _TABULAR_RULES = {
 }
 TABULAR_CLASSIFIER_RULES = _TABULAR_RULES | {"class_weight": CLASSIFIER_RULES["class_weight"]}
 TABULAR_REGRESSOR_RULES = _TABULAR_RULES | {
-    "loss": _one_of(["auto", "squared_error", "poisson", "absolute_error", "quantile"]),
+    "loss": _one_of(TABULAR_LOSSES),
     "quantile": REGRESSOR_RULES["quantile"],
 }
 

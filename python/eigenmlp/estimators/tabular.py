@@ -61,12 +61,12 @@ class TabularClassifier(ClassifierMixin, BaseTabular):  # type: ignore[misc]
         codes, outputs, weights = self._answers_and_outputs(X, y, sample_weight)
         return float(np.average(codes == outputs.argmax(axis=1), weights=weights))
 
-    def _read_goal(
-        self, y: Given, X: pd.DataFrame, weights: Floats | None
-    ) -> tuple[Goal, Floats | None]:
-        goal, given = read_labels(y[0]), self.class_weight
-        if given is None:
-            return goal, weights
+    def _read_goal(self, y: Given, X: pd.DataFrame) -> Goal:
+        return read_labels(y[0])
+
+    def _class_factors(self, goal: Goal, weights: Floats | None) -> Floats | None:
+        if (given := self.class_weight) is None:
+            return None
         assert isinstance(goal.target, Labels)
         classes = goal.target.classes
         if not isinstance(given, str):  # Its keys are read as the labels are.
@@ -78,7 +78,7 @@ class TabularClassifier(ClassifierMixin, BaseTabular):  # type: ignore[misc]
         factors = weigh_classes(given, classes, goal.values, weights)
         if np.count_nonzero(factors) < 2:
             raise ValueError("class_weight needs two classes with a weight above zero")
-        return goal, (factors / factors.max())[goal.values] * (1 if weights is None else weights)
+        return np.asarray(factors / factors.max())
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -141,7 +141,5 @@ class TabularRegressor(RegressorMixin, BaseTabular):  # type: ignore[misc]
     def _targets(self, y: Any, index: pd.Index, name: str = "y") -> Given:
         return as_columns(y, index, name)
 
-    def _read_goal(
-        self, y: Given, X: pd.DataFrame, weights: Floats | None
-    ) -> tuple[Goal, Floats | None]:
-        return read_amounts(y, X, self.loss, float(self.quantile)), weights
+    def _read_goal(self, y: Given, X: pd.DataFrame) -> Goal:
+        return read_amounts(y, X, self.loss, float(self.quantile))

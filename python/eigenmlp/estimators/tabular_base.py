@@ -158,13 +158,15 @@ class BaseTabular(Adapter[TabularModel]):
             grouping = None if grouping is None else grouping.iloc[kept]
 
         remarks: Remarks = []
-        goal, weights = self._read_goal(given, frame, weights)
+        goal = self._read_goal(given, frame)
+        if (factors := self._class_factors(goal, weights)) is not None:
+            weights = factors[goal.values] * (1 if weights is None else weights)
         numbers = None if grouping is None else read_groups(grouping)
         how = ColumnChoices(self.categorical_features, self.numeric_features)
         examples = read_examples(frame, goal, remarks, how, weights, numbers)
-        validation = (
-            None if X_val is None else self._read_validation(examples, X_val, y_val, remarks)
-        )
+        validation = None
+        if X_val is not None:
+            validation = self._read_validation(examples, X_val, y_val, factors, remarks)
         warn_of(remarks, 2)
         sizes = self.hidden_layer_sizes
         options = Options(
@@ -182,13 +184,16 @@ class BaseTabular(Adapter[TabularModel]):
     def _targets(self, y: Any, index: pd.Index, name: str = "y") -> Given:
         return [as_column(y, index, name)]
 
-    def _read_goal(
-        self, y: Given, X: pd.DataFrame, weights: Floats | None
-    ) -> tuple[Goal, Floats | None]:
-        """Also gives the weights that the rows then have."""
+    def _read_goal(self, y: Given, X: pd.DataFrame) -> Goal:
         raise NotImplementedError
 
-    def _read_validation(self, examples: Examples, X: Any, y: Any, remarks: Remarks) -> Validation:
+    def _class_factors(self, goal: Goal, weights: Floats | None) -> Floats | None:
+        """What multiplies the weights of each class's rows."""
+        return None
+
+    def _read_validation(
+        self, examples: Examples, X: Any, y: Any, factors: Floats | None, remarks: Remarks
+    ) -> Validation:
         frame, own = as_table(X), list[str]()
         given = self._targets(y, frame.index, "y_val")
         answers = read_answers(examples.goal.target, given, frame)
@@ -197,7 +202,10 @@ class BaseTabular(Adapter[TabularModel]):
         blocks = examples.table.schema.read_blocks(lambda: [frame], type(self).__name__, own)
         ((_, values),) = blocks
         remarks += [f"In X_val: {remark}" for remark in own]
-        return Validation(values, answers)
+        weights = np.ones(len(answers)) if factors is None else factors[answers]
+        if not weights.any():
+            raise ValueError("y_val holds only classes whose class_weight is 0")
+        return Validation(values, answers, weights / weights.mean())
 
     def _outputs(self, model: TabularModel, X: Any, depth: int = 1) -> Floats:
         """`depth` counts the calls between the user's and this one."""

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenmlp.tables.cells import Floats, quoted
-
-LOSSES = ("auto", "squared_error", "absolute_error", "quantile", "poisson")
+from eigenmlp.tabular.losses import TABULAR_LOSSES
 
 _LONG_TAIL = 2.0  # The skewness of an exponential distribution.
 _FAR = 1e6  # In units of the scale. Only a row of little weight can lie so far out.
@@ -39,7 +38,7 @@ class Amounts:
     quantile: float = 0.5
 
     def __post_init__(self) -> None:
-        if not (self.parts and self.loss in LOSSES and 0 < self.quantile < 1):
+        if not (self.parts and self.loss in TABULAR_LOSSES and 0 < self.quantile < 1):
             raise ValueError("a regression needs a target, a known loss and a quantile in (0, 1)")
 
     @property
@@ -53,6 +52,11 @@ class Amounts:
     @property
     def aims_at_mean(self) -> bool:
         return self.loss not in ("absolute_error", "quantile")
+
+    @property
+    def level(self) -> float | None:
+        """The share of the targets that are to lie below their predictions; None for the mean."""
+        return None if self.aims_at_mean else self.quantile if self.loss == "quantile" else 0.5
 
     @property
     def limits(self) -> Floats:
@@ -87,9 +91,8 @@ class Amounts:
         return errors**2 / 2 if self.aims_at_mean else np.abs(errors)
 
     def constant(self, y: NDArray[Any], weights: Floats) -> Floats:
-        if self.aims_at_mean:
+        if (level := self.level) is None:
             return np.asarray(np.average(y, axis=0, weights=weights))
-        level = self.quantile if self.loss == "quantile" else 0.5
         return np.asarray(np.quantile(y, level, axis=0, weights=weights, method="inverted_cdf"))
 
     def fitted(self, amounts: Floats, weights: Floats) -> tuple["Amounts", Floats]:

@@ -81,7 +81,7 @@ def choose_outputs(model: TabularModel, outputs: Floats, wanted: Any) -> Indices
     if position < 0:
         parameter = "target" if isinstance(target, Amounts) else "label"
         raise ValueError(f"{parameter} must be one of {listed(names)}, got {wanted!r}")
-    return np.full(len(outputs), position)
+    return np.full(len(outputs), position, np.intp)
 
 
 def rank_columns(model: TabularModel) -> list[tuple[int, str, float]]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from eigenmlp.engine.interface import Samples
 from eigenmlp.engine.state import RandomSource
 from eigenmlp.progress import progress_bar
+from eigenmlp.tables.cells import Floats
 from eigenmlp.tables.columns import Values
 from eigenmlp.tabular.amounts import Amounts
 from eigenmlp.tabular.encoder_fitting import fit_encoder
@@ -49,6 +50,7 @@ class Validation(NamedTuple):
 
     values: list[Values]
     y: NDArray[Any]
+    weights: Floats
 
 
 def fit_table(
@@ -96,7 +98,7 @@ def _fit(
         samples = Samples(
             np.concatenate([inputs, encoder.transform(validation.values)]),
             np.concatenate([samples.y, target.encode(validation.y)]),
-            np.r_[samples.weights, np.ones(n_held)].astype(np.float32),
+            np.r_[samples.weights, validation.weights].astype(np.float32),
         )
         race_splits = member_splits = repeat((np.arange(len(y)), len(y) + np.arange(n_held)))
         answers, judges = np.concatenate([answers, validation.y]), np.r_[judges, [True] * n_held]

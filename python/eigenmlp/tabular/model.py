@@ -98,8 +98,8 @@ class TabularModel:
         )
         if np.isinf(ends).any():
             remarks.append(
-                f"The fit held out {len(self.intervals.errors.T):,} rows, too few to bound "
-                f"{100 * coverage:g}% of the errors. Ask for less coverage, or train on more rows."
+                f"The fit held out too few rows ({len(self.intervals.errors.T):,}) to bound "
+                f"{100 * coverage:g}% of the errors. Ask for less coverage, or fit with more rows."
             )
         return ends
 
