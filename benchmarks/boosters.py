@@ -54,10 +54,13 @@ class Booster:
         return self.model.classes_
 
     def predict(self, X):
-        return self.model.predict(self._finish(X, self.vectorizer.transform(X)))
+        return self.model.predict(self.prepare(X))
 
     def predict_proba(self, X):
-        return self.model.predict_proba(self._finish(X, self.vectorizer.transform(X)))
+        return self.model.predict_proba(self.prepare(X))
+
+    def prepare(self, X):
+        return self._finish(X, self.vectorizer.transform(X))
 
     def _finish(self, raw, table):
         if self.library == "lightgbm":  # It refuses names with punctuation.

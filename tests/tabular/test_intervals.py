@@ -51,13 +51,24 @@ def test_a_saved_model_and_one_record_give_the_same(model, tmp_path):
     np.testing.assert_allclose(model.predict_interval(X.iloc[3].to_dict()), ends[3:4], atol=1e-4)
 
 
+def shops(n, seed):
+    rng, shop = np.random.default_rng(seed), np.repeat(range(n), 10)
+    X = pd.DataFrame({"shop": [f"{seed}a{i}" for i in shop], "x": rng.normal(size=10 * n)})
+    return X, X.x + rng.normal(size=n)[shop] + rng.normal(0, 0.1, 10 * n), shop
+
+
+@pytest.mark.filterwarnings("ignore:Values that were absent")
+def test_a_new_id_gets_a_wider_range():
+    (X, y, _), (new, truth, _) = shops(200, 0), shops(500, 1)
+    model = em.TabularRegressor(**SMALL).fit(X, y)
+    assert covered(model.predict_interval(new), truth).mean() > 0.8
+    assert (
+        np.diff(model.predict_interval(new)).mean() > 2 * np.diff(model.predict_interval(X)).mean()
+    )
+
+
 @pytest.mark.filterwarnings("ignore:Values that were absent")
 def test_with_groups_it_holds_for_new_groups():
-    def shops(n, seed):
-        rng, shop = np.random.default_rng(seed), np.repeat(range(n), 10)
-        X = pd.DataFrame({"shop": [f"{seed}a{i}" for i in shop], "x": rng.normal(size=10 * n)})
-        return X, X.x + rng.normal(size=n)[shop] + rng.normal(0, 0.1, 10 * n), shop
-
     (X, y, shop), (new, truth, _) = shops(200, 0), shops(500, 1)
     ends = em.TabularRegressor(**SMALL).fit(X, y, groups=shop).predict_interval(new)
     assert covered(ends, truth).mean() == pytest.approx(0.9, abs=0.06)

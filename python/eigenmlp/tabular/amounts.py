@@ -28,6 +28,10 @@ class Amount(NamedTuple):
     low: float = -math.inf  # Predictions keep to the sign that all training targets had.
     high: float = math.inf
 
+    def check(self) -> None:
+        if not (np.isfinite([self.mean, self.scale]).all() and self.low <= 0 <= self.high):
+            raise ValueError(f"the target {quoted(self.name)} has no usable scale or limits")
+
 
 @dataclass(frozen=True)
 class Amounts:

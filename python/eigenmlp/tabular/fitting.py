@@ -115,12 +115,12 @@ def _fit(
     if only_predicts:
         return model
 
-    held = [rows[judges[rows]] for rows in held]  # Not the second copies, with or without an id.
+    firsts = [rows[judges[rows]] for rows in held]  # Not the second copies, with or without an id.
     model = replace(model, typical=choose_typical(model, inputs, examples.weights, rng))
-    model = replace(model, importances=measure_importances(model, samples, held, unshown, rng))
+    model = replace(model, importances=measure_importances(model, samples, firsts, unshown, rng))
     if not isinstance(target, Amounts):
         return model
-    held_out = HeldOut(samples, slots, ensemble.relevance, answers, groups, held)
+    held_out = HeldOut(samples, slots, ensemble.relevance, answers, groups, judges, held)
     return replace(model, intervals=fit_intervals(members, target, held_out, unshown, rng))
 
 

@@ -33,8 +33,10 @@ class HeldOut(NamedTuple):
     samples: Samples
     slots: Slots
     relevance: Floats
-    answers: Floats  # These two have an entry for each sample.
+    answers: Floats  # These three have an entry for each sample.
     groups: Indices
+    # A sample that is repeated without its id teaches strangers' spread, but sets no quantile.
+    judges: Mask
     held: list[Indices]  # The samples that each of the first members did not train on.
 
 
@@ -61,6 +63,7 @@ def fit_intervals(
         doubters, spreads = _fit_spreads(samples, given, own_slots, given.groups[rows], tasks, rng)
     errors /= spreads
 
+    predicted, errors, weights = (a[given.judges[rows]] for a in (predicted, errors, weights))
     order = predicted.T.argsort(axis=1, kind="stable")
     predicted, errors = (np.take_along_axis(array.T, order, 1) for array in (predicted, errors))
     return Intervals(encoder, doubters, predicted, errors, weights.astype(np.float32)[order])

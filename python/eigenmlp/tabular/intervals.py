@@ -35,7 +35,9 @@ class Intervals(NamedTuple):
         read = {(e.kind, column) for e in self.encoder.encodings for column in e.columns}
         if (
             shapes != {(n_targets, self.errors.shape[-1])}
-            or not (self.weights > 0).all()
+            or not (self.weights.size and (self.weights > 0).all())
+            or not np.isfinite([self.predictions, self.errors, self.weights]).all()
+            or (np.diff(self.predictions) < 0).any()
             or read != {("number", i) for i in range(n_targets)}
         ):
             raise ValueError("the model's intervals do not fit its targets")

@@ -24,7 +24,7 @@ from eigenmlp.tabular.members import Member, check_members, mean_outputs
 def refit_error(feature: str) -> ValueError:
     return ValueError(
         f"this model was saved by an earlier eigenmlp, which kept nothing for {feature}. Fit it "
-        "again to get explanations, importances and intervals; it predicts and exports as it is"
+        "again to get explanations, importances and intervals; it predicts as it is"
     )
 
 
@@ -122,7 +122,10 @@ class TabularModel:
         check_members(self.members, n_inputs, self.target.layer)
         typical, importances = self.typical, self.importances
         if typical is not None and not (
-            typical.dtype == np.float32 and typical.size and typical.shape[1:] == (n_inputs,)
+            typical.dtype == np.float32
+            and typical.size
+            and typical.shape[1:] == (n_inputs,)
+            and np.isfinite(typical).all()
         ):
             raise ValueError(f"the model's typical rows are not the encoder's {n_inputs} inputs")
         if importances is not None and importances.shape != (len(self.schema.columns),):

@@ -22,8 +22,11 @@ def deal(groups: Indices, y: NDArray[Any], n_folds: int, rng: np.random.Generato
     sizes = np.bincount(groups)
     shuffled = rng.permutation(np.flatnonzero(sizes))
     means = np.bincount(groups, y)[shuffled] / sizes[shuffled]
+    rounds = np.tile(np.arange(n_folds), (-(-len(shuffled) // n_folds), 1))
+    if y.dtype.kind == "f":  # Amounts have few ties, so every deal would be the same.
+        rounds[1:] = rng.permuted(rounds[1:], axis=1)
     folds = np.empty(len(sizes), np.intp)
-    folds[shuffled[np.argsort(means, kind="stable")]] = np.arange(len(shuffled)) % n_folds
+    folds[shuffled[np.argsort(means, kind="stable")]] = rounds.ravel()[: len(shuffled)]
     return folds[groups]
 
 
