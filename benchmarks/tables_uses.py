@@ -121,7 +121,7 @@ def exports(model, problem):
 
     with tempfile.TemporaryDirectory() as folder:
         in_c = gap(CTable(model, Path(folder), flags=["-O1"]), model)
-    if text := [column.name for column in model.columns_ if column.kind == "text"]:
+    if text := [column.name for column in model.columns_ if column.wording]:
         model = clone(model).set_params(categorical_features=text).fit(problem.X, problem.y)
     return {"gap in C": in_c, "gap in ONNX": gap(OnnxTable(model), model)}
 
