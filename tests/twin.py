@@ -85,6 +85,9 @@ def train(network, loss, X, y, weights, solver, s):
             value, gradients = objective(
                 network, loss, X[rows], y[rows], weights[rows], s.alpha, s.loss_parameter
             )
+            idle = ~X[rows].any(axis=0) & s.sparse_updates  # rows of the first weights
+            spared = [a[idle] for a in (arrays[0], m[0], v[0])]
+            value -= s.alpha * (arrays[0][idle] ** 2).sum() / 2 / weights[rows].sum()
             curve[-1] += value * len(X[rows]) / len(X)
             rate = s.rate
             if s.schedule == "cosine":
@@ -100,6 +103,7 @@ def train(network, loss, X, y, weights, solver, s):
                     v[i] = s.beta_2 * v[i] + (1 - s.beta_2) * g * g
                     size = rate * np.sqrt(1 - s.beta_2**step) / (1 - s.beta_1**step)
                     array -= size * m[i] / (np.sqrt(v[i]) + s.epsilon)
+            arrays[0][idle], m[0][idle], v[0][idle] = spared
     return curve
 
 

@@ -43,6 +43,8 @@ py::object train_as(NetworkView<T> view, py::handle training, py::handle validat
   TrainSettings settings = read_settings(python_settings, start);
   Progress progress = read_progress(start);
   TrainData<T> data = view_data(training, validation, view, borrowed);
+  Features<T>& x = data.samples.features;
+  x.sparse_updates = x.sparse() && as_number<bool>(EIGENMLP_FIELD(python_settings, sparse_updates));
   const Solver solver = settings.optimizer.solver;
   const Index size = count_parameters(network.layers);
   if (progress.steps != 0) view_moments(start, solver, size, data, borrowed);
@@ -51,7 +53,7 @@ py::object train_as(NetworkView<T> view, py::handle training, py::handle validat
   settings.shuffle &= data.order != nullptr;
   require(settings.batch > 0 && (data.validation_rows.count > 0 || !settings.keeps_best()),
           "the settings do not fit the data");
-  if (const auto& lookups = data.samples.features.lookups) {
+  if (const auto& lookups = x.lookups) {
     require(lookups->gains && lookups->means && settings.optimizer.alpha == 0,
             "lookups train with gains and means, and without alpha");
   }

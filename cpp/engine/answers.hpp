@@ -23,6 +23,7 @@ struct Lanes {
   void check(Index columns) const {
     Vec<T> finite{};  // p − p is 0, or else NaN
     for (Index k = 0; k < columns; ++k) finite += p[k] - p[k];
+    if (!any_lane(finite != Vec<T>{})) return;
     for (Index i = 0; i < count; ++i) {
       if (finite[i] != 0) throw Overflow(first + i);
     }
@@ -37,6 +38,7 @@ struct Lanes {
 
   void write(Index columns, T* out) const {
     T* to = out + first * columns;
+    if (count == kLanes<T>) return interleave(p, columns, to);
     for (Index k = 0; k < columns; ++k) {
       for (Index i = 0; i < count; ++i) to[i * columns + k] = p[k][i];
     }

@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "lookahead.hpp"
 #include "matrix.hpp"
 
 namespace eigenmlp {
@@ -32,6 +33,7 @@ struct Product {
   Finish finish = Finish::kNone;
   const T* gate = nullptr;  // rows × panel, at c's stride
   T slope = 0;
+  Lookahead* lookahead = nullptr;
 };
 
 template <class T, int Rows, int Vectors>
@@ -107,6 +109,7 @@ struct Tile {
   // Rows [row, end), a whole number of tiles.
   EIGENMLP_FLATTEN static void run(const Product<T>& p, Index row, Index end) {
     for (; row < end; row += Rows) {
+      if (p.lookahead) p.lookahead->fetch();
       Tile tile;
       tile.begin(p, row);
       tile.accumulate(p, row);
@@ -133,14 +136,14 @@ constexpr auto tiles_by_height(std::integer_sequence<int, Rows...>) {
 template <class T>
 void multiply(const Product<T>& p, Index vectors, Index row, Index end) {
   with_constant_width<tuning::kSumsInFlight>(vectors, [&](auto width) {
-    constexpr int kRows = tuning::tile_rows(width);
+    constexpr int kRows = tuning::tile_rows(width), kMost = tuning::last_tile_rows(width);
     static constexpr auto kTiles =
-        tiles_by_height<T, width>(std::make_integer_sequence<int, kRows>{});
+        tiles_by_height<T, width>(std::make_integer_sequence<int, kMost>{});
     // A very short tile has too few sums to hide their latency: split the last two evenly.
     Index rest = (end - row) % kRows;
     if (rest > 0 && rest * width < tuning::kSumsInFlight && end - row > kRows) rest += kRows;
     if (end - rest > row) kTiles[kRows - 1](p, row, end - rest);
-    if (rest > kRows) {
+    if (rest > kMost) {
       kTiles[rest / 2 - 1](p, end - rest, end - rest + rest / 2);
       rest -= rest / 2;
     }

@@ -70,7 +70,11 @@ class Descent {
     if (intercepts && update.fits_intercepts()) update.template apply<true>(arrays, 0, intercepts);
     const Vec<T> squares = update.template apply<false>(
         arrays, intercepts, (block.end - block.row) * block.panel.width);
-    squares_[block.number].sum += sum_lanes<T>(squares) * importance;
+    add_squares(block, sum_lanes<T>(squares) * importance);
+  }
+
+  void add_squares(const ParameterBlock& block, double squares) {
+    squares_[block.number].sum += squares;
   }
 
   // Σ importance·w² over the steps since the last call, each taken before its update.

@@ -4,6 +4,7 @@
 #include "activation.hpp"
 #include "narrow.hpp"
 #include "runner.hpp"
+#include "sparse.hpp"
 #include "stage.hpp"
 #include "weights.hpp"
 
@@ -64,24 +65,46 @@ struct Forward {
 };
 
 template <class T>
-EIGENMLP_FLATTEN void forward_by_tiles(const Forward<T>& job, Matrix<T> in) {
+EIGENMLP_FLATTEN void forward_by_tiles(const Forward<T>& job, Matrix<T> in, Lookahead* lookahead) {
   job.run(in, tuning::kBlockDepth, tuning::kPanelVectors,
           [&](Product<T>& product, Panel panel, Index row, Index end) {
             if (!job.weights.packed) job.copy_weights(product, panel);
+            product.lookahead = lookahead;
             multiply(product, panel.vectors, row, end);
           });
+}
+
+template <class T>
+Index in_place_depth(const Layer<T>& layer) {
+  const bool large = layer.fan_in * layer.fan_out * Index(sizeof(T)) > tuning::kLargeLayerBytes;
+  return large ? tuning::kInPlaceBlockDepth : tuning::kBlockDepth;
 }
 
 // A few rows read unpacked weights where they lie, but for a last panel that needs padding.
 template <class T>
 EIGENMLP_FLATTEN void forward_in_place(const Forward<T>& job, Matrix<T> in) {
-  const Layer<T>& layer = job.weights.layer;
-  const bool large = layer.fan_in * layer.fan_out * Index(sizeof(T)) > tuning::kLargeLayerBytes;
-  job.run(in, large ? tuning::kInPlaceBlockDepth : tuning::kBlockDepth,
-          tuning::widest_panel(job.rows),
+  job.run(in, in_place_depth(job.weights.layer), tuning::widest_panel(job.rows),
           [&](Product<T>& product, Panel panel, Index row, Index end) {
             if (job.weights.readable(panel) < panel.width) job.copy_weights(product, panel);
             multiply(product, panel.vectors, row, end);
+          });
+}
+
+// One row takes as long as its weights take to read, so those that meet a zero are not read. An
+// image is mostly zeros, and so is what a trained ReLU layer puts out.
+template <class T>
+EIGENMLP_FLATTEN void forward_one_row(const Forward<T>& job, Matrix<T> in) {
+  std::uint32_t numbers[tuning::kBlockDepth + kLanes<T>];
+  T values[tuning::kBlockDepth + kLanes<T>];
+  Terms<T, std::uint32_t> terms{numbers, values, 0, 0};
+  const T* listed = nullptr;
+  job.run(in, in_place_depth(job.weights.layer), tuning::kOneRowPanelVectors,
+          [&](const Product<T>& product, Panel panel, Index, Index) {
+            if (std::exchange(listed, product.a) != product.a) {
+              terms.end = list_nonzeros(product.a, product.depth, numbers, values);
+            }
+            multiply_terms<true, tuning::kOneRowPanelVectors>(
+                [&](Index) { return terms; }, product, panel, job.weights.readable(panel), 0, 1);
           });
 }
 
@@ -94,10 +117,11 @@ EIGENMLP_FLATTEN void forward_by_dots(const Forward<T>& job, Matrix<T> in) {
 }
 
 template <class T>
-void forward_dense(const Forward<T>& job, Matrix<T> in) {
+void forward_dense(const Forward<T>& job, Matrix<T> in, Lookahead* lookahead = nullptr) {
   if (suits_dot_products(job.weights.layer)) return forward_by_dots(job, in);
+  if (!job.weights.packed && job.rows == 1) return forward_one_row(job, in);
   if (!job.weights.packed && job.rows < tuning::kRowsWorthACopy) return forward_in_place(job, in);
-  forward_by_tiles(job, in);
+  forward_by_tiles(job, in, lookahead);
 }
 
 }  // namespace eigenmlp

@@ -35,11 +35,14 @@ class InputLayer {
   // decides how many threads share those.
   virtual void gather(Rows rows, Runner& runner, Work layer_work) = 0;
   virtual void forward(const Forward<T>& job) const = 0;
+  // The rows that one thread is likely to gather next, where fetching them early pays.
+  virtual Lookahead lookahead(Share) const { return {}; }
   // `delta` is that of the layer's sums, which are `fan_out` wide.
   virtual void gradient(const GradientBlock<T>& block, Matrix<T> delta, Index fan_out,
                         T* scratch) const = 0;
-  // For a kind that updates itself, after `gradient`.
-  virtual void update(const Update<T>&, const PanelArrays<T>&) const {}
+  // For a kind that updates itself, after `gradient`. Returns Σ w² of the weights that it
+  // penalised.
+  virtual double update(const Update<T>&, const PanelArrays<T>&) const { return 0; }
 };
 
 }  // namespace eigenmlp

@@ -4,6 +4,7 @@
 
 #include "input.hpp"
 #include "lookup_update.hpp"
+#include "rows_in_use.hpp"
 #include "sparse.hpp"
 
 namespace eigenmlp {
@@ -25,11 +26,10 @@ class LookupInput final : public InputLayer<T> {
         x_(*features.lookups),
         dense_(Index(x_.dense.size())),
         a_(stage),
-        is_in_use_(x_.gains ? x_.words : 0) {}
+        in_use_(x_.gains && x_.words ? features.columns : 0) {}
 
   void gather(Rows wanted, Runner&, Work) override {
     const Index ahead = wanted.order ? tuning::rows_ahead(std::max<Index>(1, x_.width)) : 0;
-    for (Index r : in_use_) is_in_use_[r - x_.first_word] = false;
     in_use_.clear();
     rows_.starts.assign(1, 0);
     for (Index i = 0; i < wanted.count; ++i) {
@@ -80,14 +80,15 @@ class LookupInput final : public InputLayer<T> {
     std::fill(weights + dense_ * panel.width, weights + x_.first_word * panel.width, T(0));
     with_constant_width(panel.vectors, [&](auto vectors) {
       constexpr Index kWidth = vectors * kLanes<T>;
-      for (Index r : in_use_) std::fill_n(weights + r * kWidth, kWidth, T(0));
+      for (Index r : in_use_.rows()) std::fill_n(weights + r * kWidth, kWidth, T(0));
     });
-    add_sparse_gradient<false, T>(rows_, {delta.at(0, panel.column), delta.stride}, panel,
-                                  block.to);
+    add_sparse_gradient<false, T>(rows_, rows_.columns.data(),
+                                  {delta.at(0, panel.column), delta.stride}, panel, block.to);
   }
 
-  void update(const Update<T>& update, const PanelArrays<T>& arrays) const override {
-    update_lookups(x_, in_use_, update, arrays);
+  double update(const Update<T>& update, const PanelArrays<T>& arrays) const override {
+    update_lookups(x_, in_use_.rows(), update, arrays);
+    return 0;  // they train without a penalty
   }
 
  private:
@@ -125,14 +126,7 @@ class LookupInput final : public InputLayer<T> {
       at += word < x_.words;
     }
     features_.check(amounts + first, at - first, row);
-    if (!x_.gains) return at;
-    std::size_t count = in_use_.size();
-    in_use_.resize(count + (at - first));
-    for (Index k = first; k < at; ++k) {
-      in_use_[count] = numbers[k];
-      count += !std::exchange(is_in_use_[numbers[k] - x_.first_word], true);
-    }
-    in_use_.resize(count);
+    if (x_.gains) in_use_.add(numbers + first, at - first);
     return at;
   }
 
@@ -141,8 +135,7 @@ class LookupInput final : public InputLayer<T> {
   Index dense_;
   Matrix<T> a_;
   SparseRows<T, std::uint32_t> rows_;
-  std::vector<std::uint32_t> in_use_;    // the words' rows of W that these rows name, each once
-  std::vector<std::uint8_t> is_in_use_;  // by word
+  RowsInUse in_use_;  // those of words
 };
 
 }  // namespace eigenmlp

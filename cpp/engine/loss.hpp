@@ -27,18 +27,6 @@ struct Head {
   // scikit-learn reports some losses as a mean over the outputs, but descends on the sum.
   double loss_divisor() const { return loss == Loss::kLog || loss == Loss::kPoisson ? 1 : outputs; }
 
-  // Turns kLanes rows of a matrix into one vector per output, and back.
-  EIGENMLP_INLINE void to_lanes(const T* rows, Index stride, Vec<T>* z) const {
-    for (Index k = 0; k < outputs; k += kLanes<T>) {
-      transpose(rows + k, stride, kLanes<T>, values_of<T>(z + k), kLanes<T>);
-    }
-  }
-  EIGENMLP_INLINE void to_rows(Vec<T>* z, T* rows, Index stride) const {
-    for (Index k = 0; k < outputs; k += kLanes<T>) {
-      transpose(values_of<T>(z + k), kLanes<T>, outputs - k, rows + k, stride);
-    }
-  }
-
   // Sums z to predictions p, in place.
   EIGENMLP_INLINE void predict(Vec<T>* z) const {
     switch (link) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <new>
 
+#include "transpose.hpp"
 #include "tuning.hpp"
 
 #if defined(__linux__)

@@ -17,11 +17,18 @@ struct Network {
   T slope = 0;
   Head<T> head;
   Scaling<T> target_scaling;  // of predictions only: training is given standard targets
-  // While training, the parameters are here instead: layer l packed at starts[l].
+  // For many rows, the parameters are here instead: layer l packed at starts[l].
   T* packed = nullptr;
   std::vector<Index> starts;
 
   Index depth() const { return Index(layers.size()); }
+
+  // Sets `starts`, whose last is the size of all packed layers.
+  void lay_out() {
+    starts.assign(1, 0);
+    for (const Layer<T>& layer : layers) starts.push_back(starts.back() + layer.packed_size());
+  }
+
   Weights<T> weights(Index l) const { return {layers[l], packed ? packed + starts[l] : nullptr}; }
 };
 

@@ -25,23 +25,31 @@ class PanelPlan final : public Plan<T> {
 
   void descend(const Update<T>& update, double importance) override {
     Work work = 0;
-    for (Index l = 0; l < depth_; ++l) work = std::max(work, pass_.shared_work(l));
-    team_.split(work, [=](Share share) { descend_share(update, importance, share); });
+    Index most = 1;
+    for (Index l = 0; l < depth_; ++l) {
+      work = std::max(work, pass_.shared_work(l));
+      most = std::max<Index>(most, shares(l));
+    }
+    team_.split(work, [=](Share share) { descend_share(update, importance, share); }, most);
     watch_.stopped_after(work);
   }
 
  private:
+  int shares(Index l) const { return team_.shares(pass_.shared_work(l), pass_.most_shares(l)); }
+
   // The whole gradient is never stored: each block of it is applied while it is in cache.
   EIGENMLP_FLATTEN void descend_share(const Update<T>& update, double importance, Share share) {
     T* gradient = gradients_.data() + share.index * stride_;
     for (Index l = 0; l < depth_; ++l) {
       // As the layer was shared going forward.
-      const Share own{share.index, share.count == 1 ? 1 : team_.shares(pass_.shared_work(l))};
+      const Share own{share.index, share.count == 1 ? 1 : shares(l)};
       if (own.index >= own.count) continue;
       descent_.for_each_block(l, own, [&](const ParameterBlock& block) {
         pass_.gradient(l, {block.panel, block.row, block.end, gradient, false}, share);
         l == 0 && input_updates_itself_
-            ? pass_.input().update(update, descent_.panel_arrays(block, gradient))
+            ? descent_.add_squares(
+                  block,
+                  importance * pass_.input().update(update, descent_.panel_arrays(block, gradient)))
             : descent_.apply(update, block, {gradient}, importance);
       });
     }

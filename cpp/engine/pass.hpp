@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "lanes.hpp"
 #include "workspace.hpp"
 
 namespace eigenmlp {
@@ -19,19 +20,23 @@ class alignas(kCacheLine) Pass {
         input_(make_input_layer(task.samples.features, workspace_.stage(0).a)),
         work_(network_.depth()) {
     for (Index l = 0; l < network_.depth(); ++l) work_[l] = task.shared_work(l, team);
+    if (!team && network_.packed && task.suits_lanes()) lanes_.emplace(task, capacity);
   }
 
   Rows rows() const { return rows_; }
   const Stage<T>& stage(Index s) const { return workspace_.stage(s); }
   const InputLayer<T>& input() const { return *input_; }
   Work shared_work(Index l) const { return work_[l].of(rows_.count); }
+  Index most_shares(Index l) const { return task_.most_shares(l, rows_.count); }
   bool stopped_after(Work work) { return runner_.stopped_after(work); }
 
   // Runs the first `depth` layers, and returns false if the call was stopped. `seed` and each row's
   // place in the epoch decide its dropout.
   bool forward(Rows rows, Index depth, std::uint32_t seed = 0) {
     if (!rows.repeats(std::exchange(rows_, rows))) input_->gather(rows, runner_, shared_work(0));
-    return run_forward(0, depth, seed);
+    if (!lanes_ || depth < network_.depth()) return run_forward(0, depth, seed);
+    lanes_->forward(stage(0).a, rows.count, input_->lookahead({}));
+    return !stopped_after(task_.work(rows.count));
   }
 
   // Goes on from the first layer's sums, which the caller has put in `count` rows of stage 1.
@@ -56,11 +61,16 @@ class alignas(kCacheLine) Pass {
 
   template <class F>
   EIGENMLP_FLATTEN void read_sums_in_order(F f, Share share = {}) {
-    const Matrix<T> sums = workspace_.output().a;
+    const Index outputs = network_.head.outputs;
+    const Matrix<T> sums = lanes_ ? lanes_->sums() : workspace_.output().a;
     const Index vectors = vectors_for<T>(rows_.count), end = share.end(vectors) * kLanes<T>;
     Vec<T>* z = reinterpret_cast<Vec<T>*>(workspace_.scratch(share));
     for (Index row = share.begin(vectors) * kLanes<T>; row < end; row += kLanes<T>) {
-      network_.head.to_lanes(sums.at(row), sums.stride, z);
+      if (lanes_) {
+        for (Index k = 0; k < outputs; ++k) z[k] = load(sums.at(k, row));
+      } else {
+        load_columns(sums.at(row), sums.stride, outputs, z);
+      }
       f(row, z);
     }
   }
@@ -71,7 +81,7 @@ class alignas(kCacheLine) Pass {
     const Matrix<T> delta = workspace_.output().delta;
     read_sums([&](Index row, Vec<T>* z) {
       f(row, z);
-      if (delta.data) network_.head.to_rows(z, delta.at(row), delta.stride);
+      if (delta.data) store_columns(z, network_.head.outputs, delta.at(row), delta.stride);
     });
   }
 
@@ -115,15 +125,19 @@ class alignas(kCacheLine) Pass {
     const Work work = shared_work(l);
     if (runner_.stopped_after(work)) return;
     Watch* watch = runner_.watch_inside(work);
-    runner_.split(work, [job, watch, this](Share share) {
-      job(Worker<T>{share, workspace_.scratch(share), watch});
-    });
+    runner_.split(
+        work,
+        [job, watch, this](Share share) {
+          job(Worker<T>{share, workspace_.scratch(share), watch});
+        },
+        most_shares(l));
   }
 
   const Task<T>& task_;
   const Network<T>& network_;
   Runner runner_;
   Workspace<T> workspace_;
+  std::optional<LanePass<T>> lanes_;  // in place of the workspace's stages, but for the first
   std::unique_ptr<InputLayer<T>> input_;
   std::vector<typename Task<T>::SharedWork> work_;  // by layer
   Rows rows_{nullptr, 0, 0};

@@ -38,13 +38,34 @@ class Predictor {
   void run(void* out, int threads, Watch& watch) const {
     const SubnormalScope flush(SubnormalScope::kFlush);
     Team team(threads, work_);
-    Sweep<T> sweep(task_, {nullptr, 0, task_.samples.features.rows}, team, watch);
-    sweep.run([&](Pass<T>& pass, Rows rows, Index) {
-      if (pass.forward(rows, depth_)) write(pass, out);
-    });
+    if (!packing_pays()) return sweep(task_, out, team, watch);
+    Network<T> network = task_.network;
+    network.lay_out();
+    const Buffer<T> packed(network.starts.back());
+    network.packed = packed.data();
+    for (Index l = 0; l < depth_; ++l) {
+      network.layers[l].pack(network.layers[l].arrays, network.packed + network.starts[l], team);
+    }
+    sweep({network, task_.samples, task_.purpose}, out, team, watch);
   }
 
  private:
+  // Otherwise each block of rows copies the weights, a panel at a time.
+  bool packing_pays() const {
+    const Index rows = task_.samples.features.rows;
+    if (rows < tuning::kFewestBlockSamples || !task_.input.reads_all_weights) return false;
+    const Index blocks = task_.suits_lanes() ? 1 : tuning::kBlocksWorthPacking;
+    return rows > blocks * task_.block_rows() &&
+           task_.packed_size() * Index(sizeof(T)) <= tuning::kLargestPackedCopyBytes;
+  }
+
+  void sweep(const Task<T>& task, void* out, Team& team, Watch& watch) const {
+    Sweep<T>(task, {nullptr, 0, task.samples.features.rows}, team, watch)
+        .run([&](Pass<T>& pass, Rows rows, Index) {
+          if (pass.forward(rows, depth_)) write(pass, out);
+        });
+  }
+
   void write(Pass<T>& pass, void* out) const {
     const Network<T>& network = task_.network;
     T* values = static_cast<T*>(out);

@@ -25,8 +25,8 @@ class Runner {
   Watch* watch_inside(Work work) const { return work > tuning::kLongLayerWork ? &watch_ : nullptr; }
 
   template <class Job>
-  void split(Work work, const Job& job) {
-    team_ ? team_->split(work, job) : job(Share{});
+  void split(Work work, const Job& job, Index most_shares = 1 << 20) {
+    team_ ? team_->split(work, job, most_shares) : job(Share{});
   }
 
   // Reports the calling thread's work, small amounts together, and says whether to stop.

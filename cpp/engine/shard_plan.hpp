@@ -55,7 +55,10 @@ class ShardPlan final : public Plan<T> {
   }
 
   void descend(const Update<T>& update, double importance) override {
-    team_.split(summing_work_, [=](Share share) { descend_share(update, importance, share); });
+    // Any other thread would have to fetch gradients, and lose its weights to the next batch.
+    team_.split(
+        summing_work_, [=](Share share) { descend_share(update, importance, share); },
+        Index(losses_.size()));
     watch_.stopped_after(summing_work_);
   }
 

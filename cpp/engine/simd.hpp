@@ -4,6 +4,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -116,9 +117,52 @@ EIGENMLP_INLINE Vec<T> load_first(const T* from, Index count) {
 #endif
 }
 
+// Writes the first `count` values (1 to kLanes), and touches no memory past them.
+template <class T>
+EIGENMLP_INLINE void store_first(T* to, Vec<T> value, Index count) {
+#if defined(__AVX512F__)
+  if constexpr (sizeof(T) == 4) _mm512_mask_storeu_ps(to, (1u << count) - 1, value);
+  if constexpr (sizeof(T) == 8) _mm512_mask_storeu_pd(to, (1u << count) - 1, value);
+#else  // AVX2's masked store is slow on AMD's processors.
+  EIGENMLP_UNROLL
+  for (Index lane = 0; lane < kLanes<T>; ++lane) {
+    if (lane < count) to[lane] = value[lane];
+  }
+#endif
+}
+
+// Writes the places and the values of those that are not zero, and returns their count. It may
+// write a vector's worth past them.
+template <class T>
+EIGENMLP_INLINE Index list_nonzeros(const T* from, Index size, std::uint32_t* places, T* values) {
+  Index count = 0;
+#if defined(__AVX512F__)
+  if constexpr (sizeof(T) == 4) {
+    for (Index k = 0; k < size; k += kLanes<T>) {
+      const Vec<T> x = load_first(from + k, std::min(kLanes<T>, size - k));
+      const __mmask16 kept = _mm512_cmpneq_ps_mask(x, Vec<T>{});
+      const auto own = __m512i(lane_numbers<Bits<T>>() + std::uint32_t(k));
+      store(values + count, _mm512_maskz_compress_ps(kept, x));
+      _mm512_storeu_si512(places + count, _mm512_maskz_compress_epi32(kept, own));
+      count += __builtin_popcount(kept);
+    }
+    return count;
+  }
+#endif
+  for (Index k = 0; k < size; ++k) {
+    places[count] = std::uint32_t(k);
+    values[count] = from[k];
+    count += Word<T>(from[k] != 0);
+  }
+  return count;
+}
+
 // Whether any bit is set in a vector of integers, such as the result of a comparison.
 template <class V>
 EIGENMLP_INLINE bool any_lane(V x) {
+#if defined(__AVX512F__)
+  if constexpr (sizeof x == 64) return _mm512_test_epi32_mask(__m512i(x), __m512i(x));
+#endif
   std::uint64_t words[sizeof x / 8], any = 0;
   std::memcpy(words, &x, sizeof x);
   EIGENMLP_UNROLL
@@ -134,43 +178,6 @@ EIGENMLP_INLINE double sum_lanes(Vec<T> x) {
 template <class T>
 EIGENMLP_INLINE T* values_of(Vec<T>* vectors) {
   return reinterpret_cast<T*>(vectors);
-}
-
-// Lane i of the result is the sum of the lanes of vectors[i].
-template <class T>
-EIGENMLP_INLINE Vec<T> sum_each(const Vec<T>* vectors) {
-  Eigen::internal::PacketBlock<Vec<T>, kLanes<T>> square;
-  EIGENMLP_UNROLL
-  for (Index i = 0; i < kLanes<T>; ++i) square.packet[i] = vectors[i];
-  Eigen::internal::ptranspose(square);
-  EIGENMLP_UNROLL
-  for (Index i = 2; i < kLanes<T>; ++i) square.packet[i % 2] += square.packet[i];
-  return square.packet[0] + square.packet[1];
-}
-
-// Transposes a square of kLanes × kLanes values, of which only the first `rows` rows and
-// `columns` columns are read; the others count as zero.
-template <class T>
-EIGENMLP_INLINE void transpose(const T* from, Index from_stride, Index rows, T* to, Index to_stride,
-                               Index columns = kLanes<T>) {
-  Eigen::internal::PacketBlock<Vec<T>, kLanes<T>> square;
-  if (columns < kLanes<T>) {
-    EIGENMLP_UNROLL
-    for (Index i = 0; i < kLanes<T>; ++i) {
-      square.packet[i] = i < rows ? load_first(from + i * from_stride, columns) : Vec<T>{};
-    }
-  } else if (rows >= kLanes<T>) {
-    EIGENMLP_UNROLL
-    for (Index i = 0; i < kLanes<T>; ++i) square.packet[i] = load(from + i * from_stride);
-  } else {
-    EIGENMLP_UNROLL
-    for (Index i = 0; i < kLanes<T>; ++i) {
-      square.packet[i] = i < rows ? load(from + i * from_stride) : Vec<T>{};
-    }
-  }
-  Eigen::internal::ptranspose(square);
-  EIGENMLP_UNROLL
-  for (Index i = 0; i < kLanes<T>; ++i) store(to + i * to_stride, square.packet[i]);
 }
 
 EIGENMLP_INLINE void spin_pause() {

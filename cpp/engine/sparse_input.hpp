@@ -2,6 +2,7 @@
 #pragma once
 
 #include "input.hpp"
+#include "rows_in_use.hpp"
 #include "sparse.hpp"
 
 namespace eigenmlp {
@@ -11,10 +12,10 @@ class SparseInput final : public InputLayer<T> {
  public:
   static InputTraits traits(const Features<T>& x) {
     const double values = double(x.entries) / double(x.rows) + 1 + double(x.centred.size());
-    return {Index(values), values * tuning::kSparseProductWork, 0, false, false};
+    return {Index(values), values * tuning::kSparseProductWork, 0, false, x.sparse_updates};
   }
 
-  SparseInput(const Features<T>& x, Matrix<T>) : x_(x) {}
+  SparseInput(const Features<T>& x, Matrix<T>) : x_(x), in_use_(x.sparse_updates ? x.columns : 0) {}
 
   void gather(Rows wanted, Runner&, Work) override {
     rows_.starts.assign(1, 0);
@@ -22,6 +23,11 @@ class SparseInput final : public InputLayer<T> {
       const Index end = read_row(wanted[i], rows_.starts.back() + Index(x_.centred.size()));
       rows_.starts.push_back(x_.scaling ? standardise(end) : end);
     }
+    if (!x_.sparse_updates) return;
+    in_use_.clear();
+    in_use_.add(rows_.columns.data(), rows_.starts.back());
+    places_.resize(rows_.starts.back());
+    for (Index k = 0; k < rows_.starts.back(); ++k) places_[k] = in_use_.place(rows_.columns[k]);
   }
 
   EIGENMLP_FLATTEN void forward(const Forward<T>& job) const override {
@@ -31,10 +37,34 @@ class SparseInput final : public InputLayer<T> {
             });
   }
 
+  // With sparse updates, it has only the rows in use, in their order.
   void gradient(const GradientBlock<T>& block, Matrix<T> delta, Index, T*) const override {
     const Panel panel = block.panel;
-    if (!block.add) std::fill_n(block.to, block.end * panel.width, T(0));
-    add_sparse_gradient<true, T>(rows_, {delta.at(0, panel.column), delta.stride}, panel, block.to);
+    const Index height = x_.sparse_updates ? 1 + Index(in_use_.rows().size()) : block.end;
+    if (!block.add) std::fill_n(block.to, height * panel.width, T(0));
+    add_sparse_gradient<true, T>(rows_, (x_.sparse_updates ? places_ : rows_.columns).data(),
+                                 {delta.at(0, panel.column), delta.stride}, panel, block.to);
+  }
+
+  EIGENMLP_FLATTEN double update(const Update<T>& update,
+                                 const PanelArrays<T>& arrays) const override {
+    const std::vector<std::uint32_t>& rows = in_use_.rows();
+    const Index width = arrays.panel.width, count = Index(rows.size());
+    const auto row_of = [&](Index row, Index place) {
+      const Index at = (1 + row) * width;
+      return UpdatedArrays<T>{
+          arrays.w + at, arrays.m + at, arrays.v + at, {arrays.gradient + (1 + place) * width}};
+    };
+    if (update.fits_intercepts()) update.template apply<true>(row_of(-1, -1), 0, width);
+    Vec<T> squares{};
+    for (Index place = 0; place < count; ++place) {
+      const UpdatedArrays<T> ahead =
+          row_of(rows[std::min(place + tuning::kUpdatedRowsAhead, count - 1)], 0);
+      for (const T* row : {ahead.w, ahead.m, ahead.v})
+        prefetch_bytes(row, width * Index(sizeof(T)));
+      squares += update.template apply<false>(row_of(rows[place], place), 0, width);
+    }
+    return sum_lanes<T>(squares);
   }
 
  private:
@@ -91,6 +121,8 @@ class SparseInput final : public InputLayer<T> {
 
   const Features<T>& x_;
   SparseRows<T> rows_;
+  RowsInUse in_use_;
+  std::vector<Index> places_;  // of each entry's row, among those in use
 };
 
 }  // namespace eigenmlp

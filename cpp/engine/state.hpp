@@ -20,10 +20,7 @@ class PackedState {
   // Starts with the network's own weights, and points the network at their packed copy.
   PackedState(Network<T>& network, Solver solver, bool keeps_best, Team& team)
       : network_(network), team_(team), moment_count_(moment_count(solver)) {
-    network.starts.assign(1, 0);
-    for (const Layer<T>& layer : network.layers) {
-      network.starts.push_back(network.starts.back() + layer.packed_size());
-    }
+    network.lay_out();
     stride_ = network.starts.back() + tuning::kGapLines * kLineValues<T>;
     memory_ = Buffer<T>(stride_ * (1 + moment_count_ + keeps_best));
     network.packed = weights();

@@ -14,8 +14,9 @@ class Sweep {
         team_(team),
         watch_(watch),
         work_(task.work(rows.count)),
-        block_rows_(std::min(rows.count, task.block_rows())),
-        shards_(std::min(ceil_div(rows.count, block_rows_), tuning::kMostSweepShards)),
+        block_rows_(even_rows(rows.count, task.block_rows())),
+        blocks_(ceil_div(rows.count, block_rows_)),
+        shards_(std::min(blocks_, tuning::kMostSweepShards)),
         passes_(task, std::min<Index>(shards_, team.size()), block_rows_,
                 shards_ == 1 ? &team : nullptr, watch) {}
 
@@ -25,26 +26,33 @@ class Sweep {
   // Calls f(pass, rows, shard) for each block, until the call is stopped.
   template <class F>
   void run(F f) {
-    std::atomic<Index> next{0};
+    std::atomic<bool> is_taken[tuning::kMostSweepShards] = {};
     const auto take_shards = [&](Share share) {
       P& pass = passes_.of(share);
-      for (Index s; (s = next++) < shards_;) {
-        const Rows shard = rows_.cut(s, shards_);
-        for (Index first = 0; first < shard.count; first += block_rows_) {
-          if (watch_.stopped()) return;
-          f(pass, shard.from(first, block_rows_), s);
+      const auto take = [&](Index s) {
+        if (is_taken[s].exchange(true)) return;
+        for (Index b = blocks_ * s / shards_; b < blocks_ * (s + 1) / shards_; ++b) {
+          if (!watch_.stopped()) f(pass, rows_.from(b * block_rows_, block_rows_), s);
         }
-      }
+      };
+      // A thread reads on through a run of its own, and then helps the others from their far ends.
+      const Index begin = share.begin(shards_), end = share.end(shards_);
+      for (Index s = begin; s < end; ++s) take(s);
+      for (Index s = begin + shards_ - 1; s >= end; --s) take(s % shards_);
     };
     team_.split(work_, take_shards, shards_);
   }
 
  private:
+  static Index even_rows(Index count, Index most) {
+    return std::min({count, most, padded<T>(ceil_div(count, ceil_div(count, most)))});
+  }
+
   Rows rows_;
   Team& team_;
   const Watch& watch_;
   Work work_;
-  Index block_rows_, shards_;
+  Index block_rows_, blocks_, shards_;
   Passes<T, P> passes_;
 };
 

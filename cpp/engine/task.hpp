@@ -72,10 +72,33 @@ struct Task {
     return {per_row, fixed};
   }
 
-  // With this many rows, the activations are about as large as the parameters.
-  Index balanced_rows() const {
-    return sum_layers([&](Index l) { return network.layers[l].packed_size(); }) / row_values();
+  // How many threads can share layer l. Those that share a panel each fetch all its weights.
+  Index most_shares(Index l, Index rows) const {
+    const Index panels = ceil_div(vectors_for<T>(network.layers[l].fan_out), tuning::kPanelVectors);
+    return std::max<Index>(2, panels * std::max<Index>(1, rows / tuning::kFewestRowsInAShare));
   }
+
+  // Whether a prediction from packed weights is cheaper with the samples across the lanes.
+  bool suits_lanes() const {
+    if (purpose != Purpose::kPredict || !input.reads_all_weights) return false;
+    Work saved = tuning::kTransposeWork *
+                 Work(vectors_for<T>(network.head.outputs) - vectors_for<T>(input.matrix_columns));
+    for (const Layer<T>& layer : network.layers) {
+      // Dot products round otherwise, and a row's answer is not to depend on the rows beside it.
+      if (suits_dot_products(layer) || std::max(layer.fan_in, layer.fan_out) > tuning::kBlockDepth)
+        return false;
+      saved += Work(layer.fan_in * (padded<T>(layer.fan_out) - layer.fan_out) - layer.fan_out) /
+               kLanes<T>;
+    }
+    return saved > 0;
+  }
+
+  Index packed_size() const {
+    return sum_layers([&](Index l) { return network.layers[l].packed_size(); });
+  }
+
+  // With this many rows, the activations are about as large as the parameters.
+  Index balanced_rows() const { return packed_size() / row_values(); }
 
   // How many rows go through the layers together: few enough to stay in cache, unless it takes
   // more to pay for fetching the weights.

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
@@ -24,7 +25,8 @@ struct alignas(2 * kCacheLine) Apart {
 class Team {
  public:
   // `total` is the cost of the whole call. The threads start when a job first needs them.
-  Team(int threads, Work total) : size_(fit(total / tuning::kWorthAThread, threads)) {}
+  Team(int threads, Work total)
+      : size_(fit(total, tuning::kWorthAThread, tuning::kThreadCost, threads)) {}
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
 
@@ -37,13 +39,17 @@ class Team {
   }
 
   int size() const { return size_; }
-  int shares(Work work) const { return size_ == 1 ? 1 : fit(work / tuning::kWorthAShare, size_); }
+  int shares(Work work, Index most) const {
+    return size_ == 1 ? 1
+                      : fit(work, tuning::kWorthAShare, tuning::kShareCost,
+                            int(std::min<Index>(size_, most)));
+  }
 
   // Calls job(share) for each share of the job, in parallel, and returns when all are done.
   // The number of shares varies from call to call, so it must not affect the result.
   template <class Job>
   void split(Work work, const Job& job, Index most_shares = 1 << 20) {
-    const int count = int(std::min<Index>(shares(work), most_shares));
+    const int count = shares(work, most_shares);
     if (count == 1) return job(Share{});
     static_assert(sizeof job <= kLargestJob && std::is_trivially_copyable_v<Job>);
     run(count, work, &job, sizeof job,
@@ -69,7 +75,10 @@ class Team {
     std::thread thread;
   };
 
-  static int fit(Work wanted, int most) { return int(std::clamp<Work>(wanted, 1, most)); }
+  // Into how many parts to cut the work, if each is to have `least` of it and adds `cost`.
+  static int fit(Work work, Work least, Work cost, int most) {
+    return int(std::clamp<Work>(std::min(work / least, std::sqrt(work / cost)), 1, most));
+  }
 
   static void rouse(Helper& helper) {
     std::lock_guard<std::mutex>{helper.mutex};

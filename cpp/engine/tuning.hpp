@@ -2,7 +2,7 @@
 //   registers  the count of vector registers
 //   L1, L2     a core's own caches, taken to hold 32 KB and 512 KB
 //   system     the operating system's pages and time slices
-//   measured   timings on an x86-64 processor with AVX2; no formula gives it
+//   measured   timings on x86-64 processors with AVX2 and AVX-512; no formula gives it
 //   estimate   a rough count of instructions
 //   limit      a bound on memory or on waiting
 // Costs and the numbers marked "rounding" decide how sums are grouped, so a change to one changes
@@ -29,18 +29,22 @@ using std::chrono::milliseconds;
 // registers: the usual width in vectors. With six rows, its sums take three quarters of them.
 constexpr Index kPanelVectors = kVectorRegisters / 8;
 // registers: a layer's last panel may be this wide, to save a thin one after it.
-constexpr Index kWidestPanel = kVectorRegisters == 16 ? 3 : 4;
+constexpr Index kWidestPanel = kVectorRegisters == 16 ? 3 : 5;
+// registers: one row's sums take half of them.
+constexpr Index kOneRowPanelVectors = kVectorRegisters / 2;
 // estimate: so many independent sums keep two multiply-add units busy, at four cycles each.
 constexpr Index kSumsInFlight = 8;
 // registers: the height of a tile, and the widest panel for a product of so few rows.
 constexpr Index tile_rows(Index vectors) {
   if (vectors > kWidestPanel) return kSumsInFlight / vectors;
-  return std::min<Index>(8, kVectorRegisters * 3 / 4 / vectors);
+  return std::min<Index>(8, kVectorRegisters * 4 / 5 / vectors);
 }
+// registers: a last tile may be so high. A gradient has one row more than a round number.
+constexpr Index last_tile_rows(Index vectors) { return tile_rows(vectors) + (vectors == 1) * 2; }
 constexpr Index widest_panel(Index rows) {
   return rows <= 2 ? kSumsInFlight / rows : rows <= 4 ? kWidestPanel : kPanelVectors;
 }
-// registers: a multiple of each height that a tile of a usual or last panel has.
+// registers: a multiple of the heights that tiles of up to four vectors have.
 constexpr Index kWholeTiles = 24;
 
 // ---- Blocks
@@ -68,6 +72,9 @@ constexpr Index kLargeLayerBytes = 128 << 10, kInPlaceBlockDepth = 32;
 constexpr Index kRowsWorthACopy = 16;
 // measured, rounding: from this many rows on, so does transposing them for the backward pass.
 constexpr Index kRowsWorthATranspose = 4;
+// measured, limit: so many blocks of rows pay for packing all weights at the start, up to this
+// size.
+constexpr Index kBlocksWorthPacking = 12, kLargestPackedCopyBytes = 16 << 20;
 // measured: so many points of Shapley's walks pay for both, and stay in cache.
 constexpr Index kWalkBlockPoints = 192;
 // measured, rounding: each dot product ends in a sum across the lanes.
@@ -83,7 +90,7 @@ constexpr bool transposing_pays(Index plain, Index transposed, Index depth) {
 
 constexpr Work kSparseProductWork = 4;  // each multiply-add loads its own weights
 constexpr Work kFusedFinishWork = 2, kSmoothFinishWork = 20, kLinkWork = 30;
-constexpr Work kGatherWork = 8, kPackWork = 4, kUpdateWork = 20;
+constexpr Work kGatherWork = 8, kTransposeWork = 8, kPackWork = 4, kUpdateWork = 20;
 constexpr Work kFetchesPerUpdate = 3;   // reading a layer's weights costs a third of updating them
 constexpr Work kUpdatesPerSumming = 4;  // summing shards waits for other cores' gradients
 constexpr Index kRowsPerFetch = 4;      // reading all the weights costs as much as this many rows
@@ -104,6 +111,11 @@ constexpr Index kMostStepShards = 64, kMostShardedValues = 1 << 23, kMostSweepSh
 // measured: starting a thread takes tens of microseconds, and handing it a share up to one.
 constexpr Work kWorthAThread = 8e5;
 constexpr Work kWorthAShare = 1.5e4;  // rounding
+// estimate: what each thread, and each share, costs the caller, who sees to them one after another.
+// With n of them a job takes work / n + n·cost, which is least at n = √(work / cost).
+constexpr Work kThreadCost = 2e5, kShareCost = 1.5e3;
+// estimate: so many rows take about as long as fetching their weights from another core.
+constexpr Index kFewestRowsInAShare = 32;
 // measured: a layer of one panel is shared by rows, so weights and activations both cross cores.
 // It needs this many times the work.
 constexpr Work kOnePanelReluctance = 8;
@@ -136,6 +148,12 @@ constexpr Index kCachedFeatureBytes = 256 << 10;
 // measured: how many rows ahead, and how many lines of each.
 constexpr Index rows_ahead(Index columns) { return std::clamp<Index>(1024 / columns, 1, 16); }
 constexpr Index kLinesAhead = 64;
+// measured: a next block of rows up to this size is fetched during the first layer's tiles, so many
+// rows with each. A larger one would push the weights out of the cache.
+constexpr Index kLargestLookaheadBytes = 128 << 10;
+constexpr Index rows_per_tile(Index columns) { return std::clamp<Index>(256 / columns, 1, 8); }
+// measured: scattered rows of weights are asked for so long before their update.
+constexpr Index kUpdatedRowsAhead = 8;
 
 }  // namespace tuning
 }  // namespace eigenmlp

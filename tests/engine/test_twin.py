@@ -47,9 +47,32 @@ def test_predictions(seed, dtype):
 
 
 @pytest.mark.parametrize("dtype", TOLERANCE)
-@pytest.mark.parametrize("seed", range(70))
-def test_training(seed, dtype):
+@pytest.mark.parametrize(
+    "widths",
+    [(27, 72, 24, 4), (3, 5, 1), (20, 100, 67, 19), (9, 2), (300, 290, 3), (40, 64, 32, 16)],
+    ids=str,
+)
+@pytest.mark.parametrize("activation", ["relu", "leaky_relu", "tanh"])
+def test_a_row_gets_the_same_bits_among_any_number_of_rows(widths, activation, dtype):
+    random = np.random.default_rng(0)
+    network = random_network(random, list(widths), activation, "identity", dtype)
+    X = random.normal(size=(3301, widths[0])).astype(dtype)
+    X *= random.random(X.shape) < random.random((len(X), 1)) ** 2  # from no zeros to nothing else
+    outputs, close = predict(network, X, "outputs"), TOLERANCE[dtype] / 10
+    assert_allclose(outputs, twin.forward(in_float64(network), X)[2], rtol=close, atol=close)
+    for rows in *(slice(i, i + 1) for i in range(20)), slice(7, 10), slice(50), slice(9, 290):
+        np.testing.assert_array_equal(predict(network, X[rows], "outputs"), outputs[rows])
+
+
+@pytest.mark.parametrize("dtype", TOLERANCE)
+@pytest.mark.parametrize(
+    ("seed", "sparse_updates"), [*((i, False) for i in range(70)), *((i, True) for i in range(24))]
+)
+def test_training(seed, sparse_updates, dtype):
     random, network, loss, X, given = random_case(seed, dtype)
+    if sparse_updates:
+        X *= random.random(X.shape) < 2 / len(X)
+        given = sparse.csr_array(X)
     y, matrix = random_targets(random, len(X), network.link, len(network.intercepts[-1]), dtype)
     weights = (0.5 + random.random(len(X))).astype(dtype)
     solver = random.choice(["adam", "sgd"]).item()
@@ -69,6 +92,7 @@ def test_training(seed, dtype):
         epsilon=0.05,  # a tiny one would blow up the rounding of gradients near zero
         schedule=random.choice(["constant", "cosine"]).item(),
         cosine_epochs=2,
+        sparse_updates=sparse_updates,
     )
     start, expected = in_float64(network), in_float64(network)
     curve = twin.train(expected, loss, X, matrix, weights.astype(float), solver, settings)

@@ -55,6 +55,9 @@ class Settings:
     beta_2: float = 0.0
     epsilon: float = 0.0
     fit_intercept: bool = True
+    sparse_updates: bool = (
+        False  # a step changes only the rows of W that its batch of sparse X names
+    )
     shuffle: bool = False
     dropout: float = 0.0
     schedule: str = "constant"

@@ -25,7 +25,14 @@ _THEIR_VALUES = {
     "learning_rate": ("constant", "invscaling", "adaptive"),
     "loss": ("squared_error", "poisson"),
 }
-_CHANGE_TRAINING = ("class_weight", "dropout", "scoring", "standardize", "weight_decay")
+_CHANGE_TRAINING = (
+    "class_weight",
+    "dropout",
+    "scoring",
+    "sparse_updates",
+    "standardize",
+    "weight_decay",
+)
 
 
 def from_sklearn(model: Any) -> MLPClassifier | MLPRegressor:

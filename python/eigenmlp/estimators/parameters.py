@@ -38,6 +38,8 @@ validation_fraction, beta_1, beta_2, epsilon, n_iter_no_change, max_fun
         The fraction of hidden units silenced for each training row.
     weight_decay : float, default=0
         Decoupled decay: each step multiplies the weights by 1 - rate * weight_decay.
+    sparse_updates : bool, default=False
+        With sparse X, a step changes only the weights of the columns that its batch has.
     scoring : {None, "loss"}
         What early stopping watches: the validation score (None) or the validation loss.
     callback : callable or None
@@ -75,6 +77,7 @@ validation_fraction, beta_1, beta_2, epsilon, n_iter_no_change, max_fun
     negative_slope: float = 0.01
     dropout: float = 0.0
     weight_decay: float = 0.0
+    sparse_updates: bool = False
     scoring: str | None = None
     callback: Callable[[Any], object] | None = None
     max_time: float | None = None
@@ -147,7 +150,7 @@ RULES = {
     **dict.fromkeys(["alpha", "power_t", "tol", "negative_slope", "weight_decay"], _AT_LEAST_ZERO),
     **dict.fromkeys(["validation_fraction", "beta_1", "beta_2", "dropout"], _FRACTION),
     **dict.fromkeys(["shuffle", "warm_start", "nesterovs_momentum", "early_stopping"], _FLAG),
-    **dict.fromkeys(["standardize", "progress_bar"], _FLAG),
+    **dict.fromkeys(["standardize", "sparse_updates", "progress_bar"], _FLAG),
 }
 CLASSIFIER_RULES = RULES | {
     "class_weight": Rule(

@@ -49,6 +49,7 @@ def settings_of(
         beta_1=given.beta_1,
         beta_2=given.beta_2,
         epsilon=given.epsilon,
+        sparse_updates=bool(given.sparse_updates),
         shuffle=bool(given.shuffle),
         dropout=given.dropout,
         schedule=schedule,
