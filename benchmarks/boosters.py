@@ -1,8 +1,9 @@
 """CatBoost and LightGBM at their defaults, given a raw table as their users would prepare it.
 
-    python benchmarks/boosters.py FILE TARGET
+    python benchmarks/boosters.py train|predict MODEL FILE TARGET
 
-As a program it trains LightGBM on a CSV file, and prints the log loss on the first 5,000 rows.
+As a program it trains LightGBM on a CSV file, and prints the log loss on the first 5,000 rows. Or
+it prints that model's predictions as CSV.
 """
 
 import sys
@@ -71,15 +72,22 @@ class Booster:
         return table
 
 
-def main(path, target):
+def main(action, model_path, path, target):
     import lightgbm
-    from sklearn.metrics import log_loss
 
     table = pd.read_csv(path, parse_dates=["day"])
     y = table.pop(target)
     table["day"] = table["day"].astype("int64")
     table = table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
+    if action == "predict":
+        yes = lightgbm.Booster(model_file=model_path).predict(table).astype("float32")
+        answers = pd.DataFrame({"label": yes > 0.5, "no": 1 - yes, "yes": yes})
+        sys.stdout.write(answers.to_csv(index=False))
+        return
+    from sklearn.metrics import log_loss
+
     model = lightgbm.LGBMClassifier(verbose=-1, n_jobs=-1).fit(table[HELD_ROWS:], y[HELD_ROWS:])
+    model.booster_.save_model(model_path)
     print(f"log loss {log_loss(y[:HELD_ROWS], model.predict_proba(table[:HELD_ROWS])):.3f}")
 
 

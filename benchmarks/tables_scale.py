@@ -19,6 +19,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 BLOCK_ROWS = 20_000  # A child's peak starts at its parent's size, so the parent stays small.
+LINE = "  {:28} {:6.2f} s {:6,.0f} MB"
 
 
 def make_block(n_rows, rng):
@@ -56,27 +57,33 @@ def measure(output, *arguments):
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
+def compare(table):
+    ours, theirs, output = (table.with_name(name) for name in ("ours", "theirs", "output"))
+    eigenmlp, peer = ("-m", "eigenmlp"), Path(__file__).with_name("boosters.py")
+    fits = {
+        "train, pandas and LightGBM": (peer, "train", theirs, table, "label"),
+        "train": (*eigenmlp, "train", table, "--target", "label", "--model", ours),
+    }
+    for name, command in fits.items():
+        print(LINE.format(name, *measure(output, *command)), output.read_text().splitlines()[0])
+    predictions = {
+        "predict, pandas and LightGBM": (peer, "predict", theirs, table, "label"),
+        "predict": (*eigenmlp, "predict", ours, table),
+    }
+    rounds = [[measure(output, *command) for command in predictions.values()] for _ in range(3)]
+    for name, figures in zip(predictions, np.median(rounds, axis=0), strict=True):
+        print(LINE.format(name, *figures), flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
     for n_rows in parser.parse_args().rows:
         with tempfile.TemporaryDirectory() as folder:
-            table, model, output = (Path(folder, name) for name in ("t.csv", "model", "output"))
+            table = Path(folder, "table.csv")
             write_table(table, n_rows)
             print(f"{n_rows:,} rows, {table.stat().st_size / 2**20:,.0f} MB of CSV")
-            eigenmlp = "-m", "eigenmlp"
-            peer = measure(output, Path(__file__).with_name("boosters.py"), table, "label")
-            print(
-                "  pandas and LightGBM {:6.1f} s {:6,.0f} MB".format(*peer),
-                output.read_text().strip(),
-            )
-            trained = measure(
-                output, *eigenmlp, "train", table, "--target", "label", "--model", model
-            )
-            score = output.read_text().splitlines()[0]
-            predicted = measure(output, *eigenmlp, "predict", model, table)
-            print("  train               {:6.1f} s {:6,.0f} MB".format(*trained), score)
-            print("  predict             {:6.1f} s {:6,.0f} MB".format(*predicted), flush=True)
+            compare(table)
 
 
 if __name__ == "__main__":

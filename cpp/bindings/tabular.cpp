@@ -9,8 +9,8 @@ namespace {
 
 Array<double> keys_of(const py::list& values) {
   require_fit(!values.empty());
-  Columns columns(values.size());
-  for (size_t j = 0; j < values.size(); ++j) columns.set(j, values[j], py::len(values[0]));
+  Columns columns(values.size(), py::len(values[0]));
+  for (size_t j = 0; j < values.size(); ++j) columns.set(j, values[j]);
   std::vector<size_t> all(values.size());
   std::iota(all.begin(), all.end(), 0);
   Array<double> keys(py::ssize_t(columns.rows()));

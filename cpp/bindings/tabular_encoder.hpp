@@ -17,17 +17,17 @@ inline void require_fit(bool holds) {
 // The values of some columns, which it turns into rows a block at a time.
 class Columns {
  public:
-  explicit Columns(size_t width) : columns_(width) {}
+  Columns(size_t width, size_t rows) : columns_(width), rows_(rows) {}
 
   size_t rows() const { return rows_; }
 
   // Columns that are not set hold nothing of use.
-  void set(size_t position, py::handle values, size_t rows) {
+  void set(size_t position, py::handle values) {
     Column& column = columns_.at(position);
     column.has_codes = py::isinstance<py::array_t<int32_t>>(values);
     const py::object object = py::reinterpret_borrow<py::object>(values);
     column.array = column.has_codes ? py::array(Array<int32_t>(object)) : Array<double>(object);
-    require_fit(size_t(column.array->size()) == (rows_ = rows));
+    require_fit(size_t(column.array->size()) == rows_);
     column.data = column.array->data();
   }
 
@@ -59,7 +59,7 @@ class Columns {
     bool has_codes = false;
   };
   std::vector<Column> columns_;
-  size_t rows_ = 0;
+  size_t rows_;
 };
 
 class Encoder {
@@ -78,18 +78,21 @@ class Encoder {
   // An input that no encoding fills is 0 before its offset.
   Array<float> encode(const py::list& values, size_t rows) const {
     require_fit(values.size() == is_quantity_.size());
-    Columns columns(values.size());
+    Columns columns(values.size(), rows);
     for (size_t j = 0; j < values.size(); ++j) {
-      if (is_quantity_[j]) columns.set(j, values[j], rows);
+      if (is_quantity_[j]) columns.set(j, values[j]);
     }
     Array<float> inputs({rows, width_});
     float* out = inputs.mutable_data();
-    std::fill_n(out, rows * width_, 0.f);
     columns.for_each_block([&](size_t first, size_t count, const double* block) {
+      std::fill_n(out + first * width_, count * width_, 0.f);
       write_quantities(block, count, out + first * width_);
+      scale(count, 0, width_, out + first * width_);
     });
-    for (const auto& text : texts_) write_texts(text, values[text.encoding.column], rows, out);
-    scale(rows, out);
+    for (const auto& text : texts_) {
+      write_texts(text, values[text.encoding.column], rows, out);
+      scale(rows, text.first, text.first + text.width, out);
+    }
     return inputs;
   }
 
@@ -104,7 +107,7 @@ class Encoder {
     write_quantities(row.data(), 1, out);
     Hasher hasher;
     for (const auto& text : texts_) write_text(text, values[text.encoding.column], hasher, out);
-    scale(1, out);
+    scale(1, 0, width_, out);
     return inputs;
   }
 
@@ -181,8 +184,9 @@ class Encoder {
     const size_t step = is_quantity_.size();
     const auto write = [&](const auto& list, auto encode) {
       for (const auto& [encoding, first, width] : list) {
-        for (size_t i = 0; i < rows; ++i) {
-          encode(&encoding, block + i * step, out + i * width_ + first);
+        for (size_t i = 0; i < rows; i += MODEL_BATCH) {
+          const model_batch batch{std::min<size_t>(MODEL_BATCH, rows - i), step, width_};
+          encode(&encoding, batch, block + i * step, out + i * width_ + first);
         }
       }
     };
@@ -214,9 +218,9 @@ class Encoder {
     }
   }
 
-  void scale(size_t rows, float* out) const {
+  void scale(size_t rows, size_t first, size_t end, float* out) const {
     for (size_t i = 0; i < rows; ++i, out += width_) {
-      for (size_t j = 0; j < width_; ++j) out[j] = (out[j] - offset_[j]) * gain_[j];
+      for (size_t j = first; j < end; ++j) out[j] = (out[j] - offset_[j]) * gain_[j];
     }
   }
 

@@ -39,10 +39,11 @@ class LookupInput final : public InputLayer<T> {
       const T* values = x_.values + wanted[i] * x_.width;
       T* row = a_.at(i);
       for (Index j = 0; j < dense_; ++j) row[j] = values[x_.dense[j]];
-      features_.check(row, dense_, wanted[i]);
       const Index end = read_runs(values, rows_.starts.back());
       rows_.starts.push_back(x_.words > 0 ? read_bag(wanted[i], end) : end);
     }
+    // Apart, since a vector cannot be loaded from values that are still being stored one by one.
+    for (Index i = 0; i < wanted.count; ++i) features_.check(a_.at(i), dense_, wanted[i]);
   }
 
   EIGENMLP_FLATTEN void forward(const Forward<T>& job) const override {

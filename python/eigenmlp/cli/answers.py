@@ -47,43 +47,52 @@ class Answers:
             model.target.layer[0] + 1 + len(model.schema.columns) * bool(n_reasons)
         )
 
-    def of(self, values: list[Values], remarks: Remarks) -> list[Named]:
-        outputs = self.model.outputs(values)
+    def of(self, values: list[Values], remarks: Remarks, n_jobs: int | None) -> list[Named]:
+        outputs = self.model.outputs(values, n_jobs)
         if isinstance(self.model.target, Labels):
-            return list(self._of_classes(values, outputs))
-        return list(self._of_amounts(values, outputs, remarks))
+            return list(self._of_classes(values, outputs, n_jobs))
+        return list(self._of_amounts(values, outputs, remarks, n_jobs))
 
-    def _of_classes(self, values: list[Values], outputs: Floats) -> Iterator[Named]:
+    def _of_classes(
+        self, values: list[Values], outputs: Floats, n_jobs: int | None
+    ) -> Iterator[Named]:
         decided = decide(outputs, self.cut)
         yield "prediction", text_cells(self.classes).take(decided)
         # The networks compute in float32, so more digits would be noise.
         for label, own in zip(self.classes, outputs.T.astype(np.float32), strict=True):
             yield f"probability_{label}", _numbers(own)
         chosen = decided if self.cut is None else np.full(len(decided), self.cut.positive)
-        yield from self._reasons(values, outputs, chosen, "")
+        yield from self._reasons(values, outputs, chosen, "", n_jobs)
 
     def _of_amounts(
-        self, values: list[Values], outputs: Floats, remarks: Remarks
+        self, values: list[Values], outputs: Floats, remarks: Remarks, n_jobs: int | None
     ) -> Iterator[Named]:
         names = self.model.target.names
-        ends = None if self.coverage is None else self.model.ranges(values, self.coverage, remarks)
+        ends = None
+        if self.coverage is not None:
+            ends = self.model.ranges(values, self.coverage, remarks, n_jobs)
         for k, own in enumerate(outputs.reshape(len(outputs), -1).T):
             ending = f"_{names[k]}" if len(names) > 1 else ""
             yield f"prediction{ending}", _numbers(own)
             if ends is not None:
                 yield f"lower{ending}", _numbers(ends[:, k, 0])
                 yield f"upper{ending}", _numbers(ends[:, k, 1])
-            yield from self._reasons(values, outputs, np.full(len(own), k), ending)
+            yield from self._reasons(values, outputs, np.full(len(own), k), ending, n_jobs)
 
     def _reasons(
-        self, values: list[Values], outputs: Floats, chosen: Indices, ending: str
+        self,
+        values: list[Values],
+        outputs: Floats,
+        chosen: Indices,
+        ending: str,
+        n_jobs: int | None,
     ) -> Iterator[Named]:
         if not self.n_reasons:
             return
         schema = self.model.schema
         used = sorted(set(schema.used))
         names = text_cells([schema.columns[i].name for i in used])
-        parts = explain(self.model, values, outputs, chosen)[0][:, used]
+        parts = explain(self.model, values, outputs, chosen, n_jobs)[0][:, used]
         order = np.argsort(-np.abs(parts), axis=1, kind="stable")[:, : self.n_reasons]
         for i, columns in enumerate(order.T, 1):
             yield f"reason_{i}{ending}", names.take(columns)

@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from eigenmlp.cli.decisions import add_cut_arguments, read_cut
@@ -14,7 +15,7 @@ from eigenmlp.remarks import Remarks
 if TYPE_CHECKING:
     import pandas as pd
 
-    from eigenmlp.cli.answers import Answers
+    from eigenmlp.cli.answers import Answers, Named
     from eigenmlp.tables.reading import TableFile
     from eigenmlp.tabular.model import TabularModel
 
@@ -78,7 +79,9 @@ def _csv(
     import pyarrow.compute as pc
 
     from eigenmlp.cli.csv_cells import column_cells, text_cells
+    from eigenmlp.engine.threads import default_threads
     from eigenmlp.tables.cells import find_columns
+    from eigenmlp.workers import map_on_threads
 
     step = _BLOCK_OUTPUTS // answers.numbers_per_row + 1
 
@@ -87,16 +90,31 @@ def _csv(
             for start in range(0, len(block), step):
                 yield block.iloc[start : start + step]
 
-    kept = None
-    for frame, values in model.read_blocks(open_blocks, remarks):
-        found = answers.of(values, remarks)
-        if kept is None:
-            kept = list(dict.fromkeys(find_columns(keep, list(frame.columns))))
-            names = _header([frame.columns[i] for i in kept], [name for name, _ in found], remarks)
-            yield ",".join(text_cells(names).to_pylist()) + "\n"
+    def lines(frame: "pd.DataFrame", found: "list[Named]") -> tuple[str, int]:
+        """Also says how many lines of the file were skipped up to here."""
         columns = [column_cells(frame.iloc[:, i]) for i in kept] + [cells for _, cells in found]
-        yield "\n".join(pc.binary_join_element_wise(*columns, ",").to_pylist()) + "\n"
-    if n_skipped := frame.attrs.get("skipped_lines"):
+        rows = pc.binary_join_element_wise(*columns, ",").to_pylist()
+        return "\n".join(rows) + "\n", frame.attrs.get("skipped_lines", 0)
+
+    blocks = model.read_blocks(open_blocks, remarks)
+    frame, values = next(blocks)
+    found = answers.of(values, remarks, None)
+    kept = list(dict.fromkeys(find_columns(keep, list(frame.columns))))
+    names = _header([frame.columns[i] for i in kept], [name for name, _ in found], remarks)
+    yield ",".join(text_cells(names).to_pylist()) + "\n"
+    text, n_skipped = lines(frame, found)
+    yield text
+    if second := next(blocks, None):  # Counting the cores would slow a small table.
+        # This thread reads on, while each of the others answers for a block.
+        n_threads = default_threads()
+        for text, n_skipped in map_on_threads(  # noqa: B007
+            lambda block: lines(block[0], answers.of(block[1], remarks, 1)),
+            chain([second], blocks),
+            n_threads,
+            n_threads,
+        ):
+            yield text
+    if n_skipped:
         remarks.append(
             "Lines that are empty, or only repeat or underline the header, get no prediction "
             f"({n_skipped:,} in all). To predict for an empty row, write NA in its cells."

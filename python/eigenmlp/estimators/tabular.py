@@ -122,7 +122,7 @@ class TabularRegressor(RegressorMixin, BaseTabular):  # type: ignore[misc]
             raise ValueError(f"coverage is a share between 0 and 1, such as 0.9; got {coverage!r}")
         remarks: Remarks = []
         model = self._fitted()
-        ends = model.ranges(model.read(as_table(X), remarks), float(coverage), remarks)
+        ends = model.ranges(model.read(as_table(X), remarks), float(coverage), remarks, self.n_jobs)
         warn_of(remarks, 2)
         return ends[:, 0] if ends.shape[1] == 1 else ends
 

@@ -42,7 +42,7 @@ PARAMETERS = """
     numeric_features : list of str or int, optional
         Columns to read as numbers or dates, even where they seem only to count the rows.
     n_jobs : int, optional
-        How many networks train at once; all cores by default. It does not change the result.
+        The most threads to train and predict on; all cores by default. It changes no result.
     random_state : int, RandomState or None
         An integer makes the fit repeatable.
     progress_bar : bool, default=False
@@ -213,7 +213,7 @@ class BaseTabular(Adapter[TabularModel]):
         if is_record(X):
             outputs = model.outputs_of_record(X, remarks)
         else:
-            outputs = model.outputs(model.read(as_table(X), remarks))
+            outputs = model.outputs(model.read(as_table(X), remarks), self.n_jobs)
         if remarks:
             warn_of(remarks, depth + 2)
         return outputs
@@ -229,8 +229,9 @@ class BaseTabular(Adapter[TabularModel]):
     def _explain(self, X: Any, wanted: Any) -> pd.DataFrame:
         model, frame, remarks = self._fitted(), as_table(X), list[str]()
         values = model.read(frame, remarks)
-        outputs = model.outputs(values)
-        parts, base = explain(model, values, outputs, choose_outputs(model, outputs, wanted))
+        outputs = model.outputs(values, self.n_jobs)
+        chosen = choose_outputs(model, outputs, wanted)
+        parts, base = explain(model, values, outputs, chosen, self.n_jobs)
         warn_of(remarks, 3)
         names, base_name = [column.name for column in model.schema.columns], BASE_VALUE
         while base_name in names:

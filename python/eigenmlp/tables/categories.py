@@ -30,6 +30,7 @@ from eigenmlp.tables.gaps import MISSING
 
 MAX_LEVELS = 50_000  # Rarer categories are found by their checksums.
 FEW_VALUES = 12  # Up to here, a column loses nothing by being read as categories.
+_REMEMBERED_SPELLINGS = 2  # For each level.
 TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "1": 1, "false": 0, "f": 0, "no": 0, "n": 0, "0": 0}
 _WHOLE_NUMBER = re.compile(r"(?:\+|(-))?(\d+)(?:[.,]0{1,2})?")
 _FRACTION = re.compile(r"[-+]?(\d{0,20}\.\d{1,20}|\d(\.\d{1,20})?e[-+]\d\d)", re.ASCII)
@@ -133,7 +134,7 @@ class Categories:
 
     def read(self, cells: Cells) -> Reading:
         spellings = Spellings.of(cells, self.format1)
-        return self.look_up(spellings, [self.key(text) for text in spellings.texts])
+        return self.look_up(spellings, self._keys_of(spellings.texts))
 
     def codes_of(self, keys: list[str]) -> list[int]:
         other = len(self.levels)
@@ -162,6 +163,23 @@ class Categories:
     def describe(self) -> str:
         kind = f"{self.kind} and text" if self.worded else self.kind
         return f"{kind}, {len(self.levels):,} values: {listed(self.levels, 4)}"
+
+    def _keys_of(self, texts: list[str]) -> list[str]:
+        """A table is read in blocks, which mostly spell their categories alike."""
+        known = self._known_keys
+        keys = [known.get(text) or self.key(text) for text in texts]
+        if len(known) < _REMEMBERED_SPELLINGS * len(self.levels):
+            pairs = zip(texts, keys, strict=True)
+            known |= {
+                t: k
+                for t, k in pairs
+                if t not in known and k in self._codes and len(t) <= 2 * len(k)
+            }
+        return keys
+
+    @cached_property
+    def _known_keys(self) -> dict[str, str]:
+        return {}
 
     @cached_property
     def _apart(self) -> frozenset[str]:

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from itertools import count, islice
@@ -22,6 +21,7 @@ from eigenmlp.tables.cells import LINE, contains_any, quoted
 from eigenmlp.tables.layout import SAMPLE_ROWS, Row, find_header, usual_width
 from eigenmlp.tables.rows import Block, data_rows, joined, to_frame
 from eigenmlp.tables.sources import Source
+from eigenmlp.workers import ahead
 
 _SEPARATORS = "\t;|,"  # A tie goes to the earlier one: commas also stand in numbers and names.
 _ONE_COLUMN_OF_NUMBERS = re.compile(r"[^\t;|,\r\n]+(?:[\r\n]+-?[\d.]+(?:,\d+)?)+\s*")
@@ -44,7 +44,7 @@ class DelimitedFile:
         self.header = find_header(rows, LINE, remarks)
 
     def frames(self, whole: bool) -> Iterator[pd.DataFrame]:
-        blocks = data_rows(self._blocks(), self.header)
+        blocks = data_rows(ahead(self._blocks()), self.header)
         for block in [joined(blocks)] if whole else blocks:
             frame = to_frame(block.cells, block.first_lines, LINE)
             frame.attrs = {"separator": self.separator, "skipped_lines": block.n_skipped}
@@ -61,21 +61,23 @@ class DelimitedFile:
                 "(such as --encoding cp1252 or utf-16)"
             ) from None
 
-    def _blocks(self) -> Iterator[Block]:
-        with self._open() as text, ThreadPoolExecutor(1) as reader:
+    def _texts(self) -> Iterator[bytes]:
+        with self._open() as text:
             for _ in range(self.header.line):
                 _read_line(text)
-            line, unfinished = self.header.line + 1, b""
-            ahead = reader.submit(_read_block, text)  # Unpacked and decoded while Arrow parses.
-            while data := ahead.result():
-                ahead = reader.submit(_read_block, text)
-                block, line, unfinished = self._parse(unfinished + data, line)
-                yield block
-                if len(unfinished) > _MAX_ROW:
-                    raise ValueError(
-                        f"a quote on line {line} is left open, or that row is longer than "
-                        f"{_MAX_ROW_MB} MB"
-                    )
+            while data := _read_block(text):
+                yield data
+
+    def _blocks(self) -> Iterator[Block]:
+        line, unfinished = self.header.line + 1, b""
+        for data in ahead(self._texts()):
+            block, line, unfinished = self._parse(unfinished + data, line)
+            yield block
+            if len(unfinished) > _MAX_ROW:
+                raise ValueError(
+                    f"a quote on line {line} is left open, or that row is longer than "
+                    f"{_MAX_ROW_MB} MB"
+                )
         if unfinished:
             raise ValueError(f"a quote on line {line} is left open: the closing quote is missing")
 

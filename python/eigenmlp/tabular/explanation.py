@@ -31,7 +31,11 @@ _BY_CHANCE = 2.5  # Standard errors.
 
 
 def explain(
-    model: TabularModel, values: list[Values], outputs: Floats, chosen: Indices
+    model: TabularModel,
+    values: list[Values],
+    outputs: Floats,
+    chosen: Indices,
+    n_jobs: int | None = None,
 ) -> tuple[Floats, Floats]:
     """What each of the schema's columns adds to a base: (rows, columns), and (rows,).
 
@@ -46,7 +50,7 @@ def explain(
     for inputs in model.input_blocks(values):
         rows = slice(rows.stop, rows.stop + len(inputs))
         for member, own in zip(model.members, walks, strict=True):
-            found[rows] += member.weight * _values(model, member, inputs, own, chosen[rows], None)
+            found[rows] += member.weight * _values(model, member, inputs, own, chosen[rows], n_jobs)
     if isinstance(target, Amounts):
         found *= np.array([part.scale for part in target.parts])[chosen, None]
         found[:, -1] += np.array([part.mean for part in target.parts])[chosen]

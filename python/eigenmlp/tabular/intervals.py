@@ -44,12 +44,12 @@ class Intervals(NamedTuple):
         if self.members:
             check_members(self.members, n_inputs + len(self.encoder.gain), (n_targets, "exp"))
 
-    def spreads(self, inputs: Inputs, predicted: Floats) -> Floats:
+    def spreads(self, inputs: Inputs, predicted: Floats, n_jobs: int | None) -> Floats:
         """(rows, targets), as `predicted` is."""
         if not self.members:
             return np.ones_like(predicted)
         joined = np.hstack([inputs, self.encoder.transform(list(predicted.T))])
-        return as_spreads(mean_outputs(self.members, joined, None))
+        return as_spreads(mean_outputs(self.members, joined, n_jobs))
 
     def around(
         self, predicted: Floats, spreads: Floats, target: Amounts, coverage: float

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from eigenmlp.engine.ensembles import row_mean
+from eigenmlp.engine.threads import count_threads
 from eigenmlp.remarks import Remarks
 from eigenmlp.tables.cells import Floats
 from eigenmlp.tables.columns import Values
@@ -19,6 +20,7 @@ from eigenmlp.tabular.encoding import Encoder, Inputs
 from eigenmlp.tabular.goals import Labels
 from eigenmlp.tabular.intervals import Intervals
 from eigenmlp.tabular.members import Member, check_members, mean_outputs
+from eigenmlp.workers import map_on_threads
 
 
 def refit_error(feature: str) -> ValueError:
@@ -53,11 +55,19 @@ class TabularModel:
         ((_, values),) = self.read_blocks(lambda: [frame], remarks)
         return values
 
-    def outputs(self, values: list[Values]) -> Floats:
+    def outputs(self, values: list[Values], n_jobs: int | None = None) -> Floats:
         """The members' weighted mean: (rows, classes) probabilities, or amounts."""
-        return np.concatenate(
-            [self.outputs_of_inputs(block) for block in self.input_blocks(values)]
-        )
+        step = self.encoder.block_rows
+        if len(values[0]) <= step:
+            return self.outputs_of_inputs(self.encoder.transform(values), n_jobs)
+
+        def of_block(first: int) -> Floats:
+            inputs = self.encoder.transform(values, slice(first, first + step))
+            return self.outputs_of_inputs(inputs, 1)
+
+        firsts = range(0, len(values[0]), step)
+        blocks = map_on_threads(of_block, firsts, count_threads(n_jobs), len(firsts))
+        return np.concatenate(list(blocks))
 
     def input_blocks(self, values: list[Values]) -> Iterator[Inputs]:
         step = self.encoder.block_rows
@@ -84,15 +94,17 @@ class TabularModel:
 
         return outputs
 
-    def ranges(self, values: list[Values], coverage: float, remarks: Remarks) -> Floats:
+    def ranges(
+        self, values: list[Values], coverage: float, remarks: Remarks, n_jobs: int | None = None
+    ) -> Floats:
         """(rows, targets, 2): the ends of intervals that hold this share of the true amounts."""
         assert isinstance(self.target, Amounts)
         if self.intervals is None:
             raise refit_error("intervals")
         predicted, spreads = [], []
         for inputs in self.input_blocks(values):
-            predicted.append(self.outputs_of_inputs(inputs).reshape(len(inputs), -1))
-            spreads.append(self.intervals.spreads(inputs, predicted[-1]))
+            predicted.append(self.outputs_of_inputs(inputs, n_jobs).reshape(len(inputs), -1))
+            spreads.append(self.intervals.spreads(inputs, predicted[-1], n_jobs))
         ends = self.intervals.around(
             np.vstack(predicted), np.vstack(spreads), self.target, coverage
         )

@@ -1,8 +1,8 @@
 """A fit's independent tasks: networks train through joblib, and columns are learned on threads."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,6 +17,7 @@ from eigenmlp.engine.network import Network
 from eigenmlp.engine.state import TrainState
 from eigenmlp.engine.stream import stream_of
 from eigenmlp.engine.threads import count_threads
+from eigenmlp.workers import map_on_threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -64,13 +65,7 @@ class Tasks:
         self._watcher = _Watcher(show)
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        if self.n_threads == 1:
-            return list(map(function, items))
-        pool = ThreadPoolExecutor(self.n_threads)
-        try:
-            return list(pool.map(function, items))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        return list(map_on_threads(function, items, self.n_threads, sys.maxsize))
 
     def train(self, jobs: Sequence[tuple[Job, Samples]]) -> list[Done]:
         """The jobs start in order, so the longest should come first."""

@@ -1,0 +1,41 @@
+"""Python's threads, for work that lets go of the GIL. Results come in order, and few wait."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, each made on another thread while the one before it is used."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        coming = pool.submit(lambda: list(islice(items, 1)))
+        while made := coming.result():
+            coming = pool.submit(lambda: list(islice(items, 1)))
+            yield made.pop()
+    finally:
+        pool.shutdown(wait=False)  # The garbage collector may get here on that very thread.
+
+
+def map_on_threads(
+    function: Callable[[Item], Result], items: Iterable[Item], n_threads: int, n_ahead: int
+) -> Iterator[Result]:
+    """Up to `n_ahead` items are taken before their turn."""
+    if n_threads == 1:
+        yield from map(function, items)
+        return
+    pool, waiting = ThreadPoolExecutor(n_threads), deque[Future[Result]]()
+    try:
+        for item in items:
+            waiting.append(pool.submit(function, item))
+            if len(waiting) > n_ahead:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
