@@ -9,13 +9,15 @@ import time
 import tracemalloc
 import warnings
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 import eigenmlp as em
 from eigenmlp._core import cpu_isas
-from timing import duration, settle, table_head, table_row
+from timing import duration, race, settle, table_head, table_row
 from workload import Workload
 
 MEDIUM = Workload(50_000, (54, 128, 128, 7), 256, 3)
@@ -104,6 +106,31 @@ def interruption(rounds: int) -> None:
             except KeyboardInterrupt:
                 waits.append(time.perf_counter() - sent[-1])
         table_row(f"{batch:,}", duration(max(waits)))
+
+
+def hashed_text(rounds: int) -> None:
+    """20,000 made-up texts of 100 words, from 50,000 that follow Zipf's law."""
+    random, n_texts, length, n_words = np.random.default_rng(0), 20_000, 100, 50_000
+    odds = 1 / np.arange(1, n_words + 1)
+    words = random.choice(n_words, (n_texts, length), p=odds / odds.sum())
+    scores = random.normal(size=n_words)[words].sum(axis=1)
+    y, hashes = scores > np.median(scores), random.integers(2**30, size=n_words)[words.ravel()]
+    amounts, rows = np.full(words.size, 0.1, np.float32), np.arange(n_texts).repeat(length)
+    tables = {
+        f"2^{bits} columns": sparse.csr_array(
+            (amounts, (rows, hashes % 2**bits)), (n_texts, 2**bits)
+        )
+        for bits in (14, 18)
+    }
+    table_head("Hashed text, 100 hidden units", "`sparse_updates`", "Epochs", *tables, "Ratio")
+    for sparse_updates, epochs in (False, 5), (True, 5), (True, 20):
+        model = em.MLPClassifier(
+            max_iter=epochs, n_iter_no_change=epochs, sparse_updates=sparse_updates, random_state=0
+        )
+        narrow, wide = (partial(model.fit, X, y) for X in tables.values())
+        outcome = race({"eigenmlp": narrow, "wide": wide}, rounds if sparse_updates else 1)
+        times = map(duration, map(outcome.median, outcome.seconds))
+        table_row(sparse_updates, epochs, *times, f"{outcome.speedup():.1f}")
 
 
 def growth(rounds: int) -> None:

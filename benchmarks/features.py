@@ -1,18 +1,26 @@
-"""Everything but plain training: prediction, partial_fit, other settings, the post's network."""
+"""Everything but plain training and prediction: small calls, other settings, the post's network."""
 
+import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn import neural_network
+from sklearn.datasets import load_wine
+from sklearn.model_selection import GridSearchCV
+from sklearn.preprocessing import scale
 
 import eigenmlp as em
 from eigenmlp.engine import descend
-from peers import THREAD_COUNTS, on_blas_threads, onnx_predictors
+from eigenmlp.original.experiment import Experiment
+from original_builds import build, run
+from peers import THREAD_COUNTS, on_blas_threads
 from timing import Race, duration, race, table_head, table_row
 from workload import Workload
 
@@ -28,19 +36,8 @@ def report(work: str, outcome: Race) -> None:
 def calls(rounds: int) -> None:
     table_head("Single calls", *COLUMNS)
     report("The post's network, 2000 epochs", original_network(rounds))
-    for layers, row_counts in {
-        (20, 64, 32, 3): (1, 100, 200_000),
-        (784, 256, 128, 10): (1, 10_000),
-    }.items():
-        work = Workload(max(row_counts), layers, 200, 1)
-        model = em.MLPClassifier(**work.parameters).fit(*work.data)
-        for rows in row_counts:
-            X = work.data[0][:rows]
-            ours = {"eigenmlp": lambda model=model, X=X: model.predict_proba(X)}
-            outcome = race(ours | onnx_predictors(model, X), rounds, calls=max(3, 3000 // rows))
-            np.testing.assert_allclose(*list(outcome.results.values())[:2], atol=1e-4)
-            report(f"`predict_proba`, {rows:,} x {'-'.join(map(str, layers))}", outcome)
-
+    report("`NN.train`, 2000 epochs", two_forward_passes(rounds))
+    report("A grid search of 100 small fits", search(rounds))
     report("`predict_proba`, a DataFrame of one row", one_row_frame(rounds))
     X, y = Workload(32, (20, 64, 32, 3), 32, 1).data
 
@@ -79,6 +76,34 @@ def original_network(rounds: int) -> Race:
         {"eigenmlp": on_engine, "`NN.train`": lambda: fresh.pop().train(2000)}, rounds, 10
     )
     np.testing.assert_allclose(*outcome.results.values(), rtol=1e-4)
+    return outcome
+
+
+def two_forward_passes(rounds: int) -> Race:
+    """The peer is a C++ loop that runs two an epoch, as the original's does. It times itself."""
+    post, ours, theirs = Experiment(), [], []
+    with tempfile.TemporaryDirectory() as folder:
+        program = build(Path(folder, "program"))
+        for _ in range(10 * rounds):
+            nn, _ = post.start("msvc")
+            begun = time.perf_counter()
+            nn.train(post.epochs)
+            ours.append(time.perf_counter() - begun)
+            theirs.append(run(program, "msvc", post)[1])
+    return Race({"eigenmlp": ours, "two forward passes an epoch": theirs}, {})
+
+
+def search(rounds: int) -> Race:
+    """20 settings on 5 folds of the 178 wines, all on one process."""
+    X, y = load_wine(return_X_y=True)
+    grid = {"hidden_layer_sizes": [(8,), (32,), (100,), (32, 16)], "alpha": np.logspace(-4, 0, 5)}
+
+    def scores(library: Any) -> Callable[[], Any]:
+        model = GridSearchCV(library.MLPClassifier(random_state=0), grid, refit=False)
+        return lambda: model.fit(scale(X), y).cv_results_["mean_test_score"]
+
+    outcome = race({"eigenmlp": scores(em), "scikit-learn": scores(neural_network)}, rounds)
+    np.testing.assert_allclose(*outcome.results.values(), atol=0.01)
     return outcome
 
 

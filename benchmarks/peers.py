@@ -45,10 +45,11 @@ def torch_trainer(work: Workload, threads: int) -> Trainer:
 
     def train() -> Weights:
         torch.set_num_threads(threads)
-        layers = [[torch.from_numpy(a).requires_grad_() for a in layer] for layer in work.start()]
+        weights, orders = work.start()
+        layers = [[torch.from_numpy(a).requires_grad_() for a in layer] for layer in weights]
         optimizer = torch.optim.Adam([a for layer in layers for a in layer], fused=True)
-        for _ in range(work.epochs):
-            for rows in torch.randperm(work.rows).split(work.batch):
+        for order in torch.from_numpy(orders):
+            for rows in order.split(work.batch):
                 a = X.index_select(0, rows)
                 for coef, intercept in layers[:-1]:
                     a = torch.addmm(intercept, a, coef).relu_()
@@ -61,7 +62,7 @@ def torch_trainer(work: Workload, threads: int) -> Trainer:
 
 
 def jax_trainer(work: Workload) -> Trainer:
-    """The whole fit is one compiled program. NumPy shuffles, since XLA does that slowly."""
+    """The whole fit is one compiled program. It is given the orders: XLA shuffles slowly."""
     import jax
     import jax.numpy as jnp
 
@@ -96,10 +97,12 @@ def jax_trainer(work: Workload) -> Trainer:
         X, y = map(jnp.asarray, work.data)
 
     def train() -> Weights:
-        random = np.random.default_rng(0)
-        orders = np.array([random.permutation(work.rows) for _ in range(work.epochs)], np.int32)
+        weights, orders = work.start()
         with jax.enable_x64(work.dtype == "float64"):
-            return [(np.asarray(w), np.asarray(b)) for w, b in fit(work.start(), X, y, orders)]
+            return [
+                (np.asarray(w), np.asarray(b))
+                for w, b in fit(weights, X, y, orders.astype(np.int32))
+            ]
 
     return train
 
@@ -118,17 +121,17 @@ def trainers(work: Workload) -> dict[str, Trainer]:
     return found
 
 
-def onnx_predictors(model: Any, X: Any) -> dict[str, Callable[[], Any]]:
+def onnx_predictors(model: Any) -> dict[str, Callable[[Any], Any]]:
     import onnxruntime
 
-    def predictor(threads: int) -> Callable[[], Any]:
+    def predictor(threads: int) -> Callable[[Any], Any]:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         graph = em.to_onnx(model)
         # Without the label output, the runtime does no more than predict_proba does.
         graph.graph.output.remove(next(o for o in graph.graph.output if o.name == "label"))
         session = onnxruntime.InferenceSession(graph.SerializeToString(), options)
-        feed = {session.get_inputs()[0].name: X}
-        return lambda: session.run(["probabilities"], feed)[0]
+        name = session.get_inputs()[0].name
+        return lambda X: session.run(["probabilities"], {name: X})[0]
 
     return {f"onnxruntime/{threads}": predictor(threads) for threads in THREAD_COUNTS}

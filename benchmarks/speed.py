@@ -4,14 +4,18 @@ Needs the `benchmark` dependency group. Run nothing else meanwhile.
 """
 
 import argparse
+import os
+import sys
 import warnings
 from pathlib import Path
 
 SECTIONS = (
     "float32",
     "float64",
+    "predictions",
     "calls",
     "settings",
+    "sparse",
     "isa",
     "sharing",
     "ctrl-c",
@@ -28,21 +32,35 @@ def main() -> None:
     parser.add_argument("--chart", type=Path, help="draw the float32 table into this file")
     args = parser.parse_args()
 
+    # Where a machine sets these, they can hold NumPy to a slower kernel. It has not loaded yet.
+    for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(variable, None)
+
     from sklearn.exceptions import ConvergenceWarning
+    from threadpoolctl import threadpool_info
 
     import conditions
     import features
+    import prediction
     import training
     from eigenmlp.engine import default_threads, isa
 
     warnings.simplefilter("ignore", ConvergenceWarning)
     peak = training.core_peak() / 1e9
     print(f"{isa()}, {default_threads()} threads; a core's float32 peak is {peak:.0f} GFLOP/s")
+    kernels = {
+        f"{p['internal_api']} {p.get('architecture')}"
+        for p in threadpool_info()
+        if p["user_api"] == "blas"
+    }
+    print("BLAS:", ", ".join(sorted(kernels)))
     sections = {
         "float32": training.float32,
         "float64": training.float64,
+        "predictions": prediction.compare,
         "calls": features.calls,
         "settings": features.settings,
+        "sparse": conditions.hashed_text,
         "isa": conditions.instruction_sets,
         "sharing": conditions.sharing,
         "ctrl-c": conditions.interruption,
@@ -53,6 +71,12 @@ def main() -> None:
         result = sections[name](args.rounds)
         if name == "float32" and args.chart:
             training.draw_chart(result, args.chart)
+    if training.unlike_losses:
+        sys.exit(
+            "\n".join(
+                ["These rows failed, since their losses are unlike:", *training.unlike_losses]
+            )
+        )
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +59,7 @@ def measure(output, *arguments):
 
 
 def compare(table):
-    ours, theirs, output = (table.with_name(name) for name in ("ours", "theirs", "output"))
+    ours, theirs, head, output = map(table.with_name, ("ours", "theirs", "head.csv", "output"))
     eigenmlp, peer = ("-m", "eigenmlp"), Path(__file__).with_name("boosters.py")
     fits = {
         "train, pandas and LightGBM": (peer, "train", theirs, table, "label"),
@@ -66,9 +67,12 @@ def compare(table):
     }
     for name, command in fits.items():
         print(LINE.format(name, *measure(output, *command)), output.read_text().splitlines()[0])
+    with table.open() as lines:
+        head.write_text("".join(islice(lines, 6)))
     predictions = {
         "predict, pandas and LightGBM": (peer, "predict", theirs, table, "label"),
         "predict": (*eigenmlp, "predict", ours, table),
+        "predict, five rows": (*eigenmlp, "predict", ours, head),
     }
     rounds = [[measure(output, *command) for command in predictions.values()] for _ in range(3)]
     for name, figures in zip(predictions, np.median(rounds, axis=0), strict=True):

@@ -28,6 +28,11 @@ class Race:
         pairs = zip(self.seconds[peer or self.fastest_peer(ours)], self.seconds[ours], strict=True)
         return statistics.median(theirs / mine for theirs, mine in pairs)
 
+    def best_speedup(self) -> float:
+        """Of the fastest runs, which a busy host has slowed the least."""
+        peers = (min(times) for name, times in self.seconds.items() if name != "eigenmlp")
+        return min(peers) / min(self.seconds["eigenmlp"])
+
 
 def race(contenders: Mapping[str, Callable[[], object]], rounds: int, calls: int = 1) -> Race:
     """Seconds for one call of each. A first call, which warms up and compiles, is left out.

@@ -21,6 +21,7 @@ SHAPES = [
     Workload(20_000, (784, 256, 128, 10), 128, 2),
 ]
 LIBRARIES = ("scikit-learn", "PyTorch", "JAX")
+unlike_losses: list[str] = []  # a line for each row that failed
 
 
 @cache
@@ -33,21 +34,28 @@ def core_peak() -> float:
         return float(subprocess.check_output([program])) * 1e9
 
 
+def of_peak(flops: float, outcome: Race) -> str:
+    """Our best run's share of what all cores can do in float32."""
+    return f"{flops / min(outcome.seconds['eigenmlp']) / core_peak() / default_threads():.0%}"
+
+
 def best_of(outcome: Race, library: str) -> str:
     return min((name for name in outcome.seconds if name.startswith(library)), key=outcome.median)
 
 
 def compare(title: str, workloads: list[Workload], rounds: int) -> dict[Workload, Race]:
     columns = ("Rows", "Layers", "Batch", "Epochs", "dtype", *LIBRARIES, "eigenmlp")
-    table_head(title, *columns, "Over the fastest", "Of peak")
+    table_head(title, *columns, "Over the fastest", "Best runs", "Of peak")
     races = {}
     for work in workloads:
-        outcome = races[work] = race(trainers(work), rounds)
+        outcome = race(trainers(work), rounds)
         losses = {name: work.loss(weights) for name, weights in outcome.results.items()}
-        # Only the row order differs between the libraries.
-        if max(losses.values()) > 1.25 * min(losses.values()) + 0.05:
-            print(f"The losses are unlike, so the next row proves nothing: {losses}")
-        peak = core_peak() * default_threads() * 4 / np.dtype(work.dtype).itemsize
+        # Only rounding differs between the libraries.
+        if not np.max([*losses.values()]) <= 1.1 * np.min([*losses.values()]) + 0.02:
+            unlike_losses.append(f"{work} | {losses}")
+            table_row(work, work.dtype, "failed")
+            continue
+        races[work] = outcome
         table_row(
             work,
             work.dtype,
@@ -56,7 +64,8 @@ def compare(title: str, workloads: list[Workload], rounds: int) -> dict[Workload
                 for name in (*LIBRARIES, "eigenmlp")
             ),
             f"**{outcome.speedup():.1f}x**",
-            f"{work.flops / outcome.median('eigenmlp') / peak:.0%}",
+            f"{outcome.best_speedup():.1f}x",
+            of_peak(work.flops * np.dtype(work.dtype).itemsize / 4, outcome),
         )
         del work.__dict__["data"]
     return races

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax
 
+from eigenmlp.engine.dispatch import compiled
 from eigenmlp.engine.interface import Array
 from eigenmlp.engine.network import initial_weights
 from eigenmlp.engine.stream import stream_of
@@ -42,10 +43,15 @@ class Workload:
         y[: self.layers[-1]] = np.arange(self.layers[-1])
         return X.astype(self.dtype), y
 
-    def start(self) -> Weights:
-        """Every library starts from these, and drawing them is part of its time."""
-        arrays = initial_weights(self.widths, "relu", np.dtype(self.dtype), stream_of(0))
-        return list(zip(*arrays, strict=True))
+    def start(self) -> tuple[Weights, Array]:
+        """scikit-learn's first weights and each epoch's row order. Drawing them is timed too."""
+        stream, orders = stream_of(0), np.empty((self.epochs, self.rows), np.int64)
+        arrays = initial_weights(self.widths, "relu", np.dtype(self.dtype), stream)
+        order = np.arange(self.rows, dtype=np.uint32)
+        for epoch in orders:
+            compiled().replay(order, stream, 1, True, False)
+            epoch[:] = order
+        return list(zip(*arrays, strict=True)), orders
 
     @property
     def parameters(self) -> dict[str, Any]:

@@ -166,15 +166,14 @@ class Categories:
 
     def _keys_of(self, texts: list[str]) -> list[str]:
         """A table is read in blocks, which mostly spell their categories alike."""
-        known = self._known_keys
-        keys = [known.get(text) or self.key(text) for text in texts]
-        if len(known) < _REMEMBERED_SPELLINGS * len(self.levels):
-            pairs = zip(texts, keys, strict=True)
-            known |= {
-                t: k
-                for t, k in pairs
-                if t not in known and k in self._codes and len(t) <= 2 * len(k)
-            }
+        known, keys = self._known_keys, []
+        for text in texts:
+            if (key := known.get(text)) is None:
+                key = self.key(text)
+                has_room = len(known) < _REMEMBERED_SPELLINGS * len(self.levels)
+                if has_room and key in self._codes and len(text) <= 2 * len(key):
+                    known[text] = key
+            keys.append(key)
         return keys
 
     @cached_property
