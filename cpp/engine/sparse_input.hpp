@@ -20,6 +20,7 @@ class SparseInput final : public InputLayer<T> {
   void gather(Rows wanted, Runner&, Work) override {
     rows_.starts.assign(1, 0);
     for (Index i = 0; i < wanted.count; ++i) {
+      if (wanted.order && i + kRowsAhead < wanted.count) prefetch(wanted[i + kRowsAhead]);
       const Index end = read_row(wanted[i], rows_.starts.back() + Index(x_.centred.size()));
       rows_.starts.push_back(x_.scaling ? standardise(end) : end);
     }
@@ -58,8 +59,7 @@ class SparseInput final : public InputLayer<T> {
     if (update.fits_intercepts()) update.template apply<true>(row_of(-1, -1), 0, width);
     Vec<T> squares{};
     for (Index place = 0; place < count; ++place) {
-      const UpdatedArrays<T> ahead =
-          row_of(rows[std::min(place + tuning::kUpdatedRowsAhead, count - 1)], 0);
+      const UpdatedArrays<T> ahead = row_of(rows[std::min(place + kRowsAhead, count - 1)], 0);
       for (const T* row : {ahead.w, ahead.m, ahead.v})
         prefetch_bytes(row, width * Index(sizeof(T)));
       squares += update.template apply<false>(row_of(rows[place], place), 0, width);
@@ -68,12 +68,27 @@ class SparseInput final : public InputLayer<T> {
   }
 
  private:
+  static constexpr Index kRowsAhead = tuning::kScatteredRowsAhead;
+
+  // Where a row's entries begin and end.
+  std::array<Index, 2> span_of(Index row) const {
+    std::array<Index, 2> span;
+    x_.read_index(x_.row_starts + row * x_.index_size, x_.index_size, 2, span.data());
+    if (span[0] < 0 || span[1] < span[0] || span[1] > x_.entries) throw_malformed();
+    return span;
+  }
+
+  EIGENMLP_INLINE void prefetch(Index row) const {
+    const auto span = span_of(row);
+    const Index count = span[1] - span[0];
+    prefetch_bytes(x_.column_numbers + span[0] * x_.index_size, count * x_.index_size);
+    prefetch_bytes(x_.values + span[0] * x_.value_stride, count * x_.value_stride);
+  }
+
   // Copies and checks a row's stored entries, from place `at` on. Returns where they end.
   Index read_row(Index row, Index at) {
     const Features<T>& x = x_;
-    Index span[2];
-    x.read_index(x.row_starts + row * x.index_size, x.index_size, 2, span);
-    if (span[0] < 0 || span[1] < span[0] || span[1] > x.entries) throw_malformed();
+    const auto span = span_of(row);
     const Index count = span[1] - span[0];
     rows_.make_room(at + count);
     Index* numbers = rows_.columns.data() + at;

@@ -152,8 +152,8 @@ constexpr Index kLinesAhead = 64;
 // rows with each. A larger one would push the weights out of the cache.
 constexpr Index kLargestLookaheadBytes = 128 << 10;
 constexpr Index rows_per_tile(Index columns) { return std::clamp<Index>(256 / columns, 1, 8); }
-// measured: scattered rows of weights are asked for so long before their update.
-constexpr Index kUpdatedRowsAhead = 8;
+// measured: rows of sparse X, and the weights that they name, are asked for so many rows ahead.
+constexpr Index kScatteredRowsAhead = 8;
 
 }  // namespace tuning
 }  // namespace eigenmlp

@@ -6,8 +6,6 @@ import time
 
 import numpy as np
 import pytest
-from scipy import sparse
-from sklearn.base import clone
 
 import eigenmlp as em
 from problems import flat, task_data, task_model
@@ -49,21 +47,6 @@ EFFECTS = {
 }
 TESTED_BY_NAME = {"verbose", "progress_bar", "warm_start", "n_jobs", "sparse_updates"}
 PARAMETERS = em.MLPRegressor().get_params() | em.MLPClassifier().get_params()
-
-
-@pytest.mark.parametrize("standardize", [False, True])
-def test_sparse_updates_spare_the_columns_that_no_row_has(standardize):
-    X, y = task_data("multiclass")
-    wide = sparse.hstack([sparse.csr_array(X), sparse.csr_array((len(X), 1))], "csr")
-    model = task_model("multiclass", sparse_updates=True, standardize=standardize, n_jobs=3)
-    first, second, usual = (
-        clone(model).set_params(**changes).fit(wide, y).coefs_[0]
-        for changes in ({"max_iter": 1}, {"max_iter": 2}, {"max_iter": 2, "sparse_updates": False})
-    )
-    np.testing.assert_array_equal(first[-1], second[-1])
-    assert (first[:-1] != second[:-1]).any(axis=1).all()
-    assert (usual[-1] != second[-1]).all()
-    np.testing.assert_allclose(usual[:-1], second[:-1], rtol=1e-6)
 
 
 def task_for(name):

@@ -14,6 +14,7 @@ from eigenmlp.engine.network import Network, count_parameters, flatten, in_dtype
 from eigenmlp.engine.rows import RowHistory
 from eigenmlp.engine.state import Curve, History, Optimizer, TrainState
 from eigenmlp.engine.threads import count_threads
+from eigenmlp.engine.used_columns import UsedColumns
 
 
 def fit_stochastic(state: TrainState, data: Data, settings: Settings, hooks: Hooks) -> Outcome:
@@ -25,8 +26,11 @@ def fit_stochastic(state: TrainState, data: Data, settings: Settings, hooks: Hoo
         return Outcome(state._replace(history=history), "epochs")  # a batch that weighs nothing
     start = _start(state, stream, data, settings)
 
+    columns = UsedColumns(network, samples, validation, start, settings.sparse_updates)
+
     def advance(reached: Reached, new_epochs: Array, epochs_begun: int) -> TrainState:
         nonlocal history
+        reached = columns.widened(reached)
         history = _extended(history, reached, new_epochs, validation is not None, settings)
         trained = Network(reached["coefs"], reached["intercepts"], *network[2:])
         latest = reached["latest"]
@@ -56,7 +60,13 @@ def fit_stochastic(state: TrainState, data: Data, settings: Settings, hooks: Hoo
     engine_hooks = EngineHooks(hooks.on_progress, hooks.on_epoch and on_epoch, hooks.reads_weights)
     try:
         trained = compiled().train(
-            network, samples, validation, settings, start, engine_hooks, count_threads
+            columns.network,
+            columns.samples,
+            columns.validation,
+            settings,
+            columns.start,
+            engine_hooks,
+            count_threads,
         )
     except FloatingPointError as refusal:
         raise refused_in_training(refusal, samples, validation, network.dtype) from None
