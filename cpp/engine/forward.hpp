@@ -90,6 +90,14 @@ EIGENMLP_FLATTEN void forward_in_place(const Forward<T>& job, Matrix<T> in) {
           });
 }
 
+template <class T>
+bool suits_listing(const T* row, const Layer<T>& layer) {
+  if (kListsByVector<T>) return true;  // then listing costs no more than counting
+  Word<T> zeros = 0;
+  for (Index k = 0; k < layer.fan_in; ++k) zeros += row[k] == 0;
+  return tuning::listing_pays(Index(zeros), layer.fan_in, vectors_for<T>(layer.fan_out));
+}
+
 // One row takes as long as its weights take to read, so those that meet a zero are not read. An
 // image is mostly zeros, and so is what a trained ReLU layer puts out.
 template <class T>
@@ -119,7 +127,8 @@ EIGENMLP_FLATTEN void forward_by_dots(const Forward<T>& job, Matrix<T> in) {
 template <class T>
 void forward_dense(const Forward<T>& job, Matrix<T> in, Lookahead* lookahead = nullptr) {
   if (suits_dot_products(job.weights.layer)) return forward_by_dots(job, in);
-  if (!job.weights.packed && job.rows == 1) return forward_one_row(job, in);
+  if (!job.weights.packed && job.rows == 1 && suits_listing(in.data, job.weights.layer))
+    return forward_one_row(job, in);
   if (!job.weights.packed && job.rows < tuning::kRowsWorthACopy) return forward_in_place(job, in);
   forward_by_tiles(job, in, lookahead);
 }

@@ -35,8 +35,8 @@ class InputLayer {
   // decides how many threads share those.
   virtual void gather(Rows rows, Runner& runner, Work layer_work) = 0;
   virtual void forward(const Forward<T>& job) const = 0;
-  // The rows that one thread is likely to gather next, where fetching them early pays.
-  virtual Lookahead lookahead(Share) const { return {}; }
+  // What is likely to be gathered next, where fetching it early pays.
+  virtual Lookahead lookahead() const { return {}; }
   // `delta` is that of the layer's sums, which are `fan_out` wide.
   virtual void gradient(const GradientBlock<T>& block, Matrix<T> delta, Index fan_out,
                         T* scratch) const = 0;

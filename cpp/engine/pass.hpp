@@ -35,7 +35,7 @@ class alignas(kCacheLine) Pass {
   bool forward(Rows rows, Index depth, std::uint32_t seed = 0) {
     if (!rows.repeats(std::exchange(rows_, rows))) input_->gather(rows, runner_, shared_work(0));
     if (!lanes_ || depth < network_.depth()) return run_forward(0, depth, seed);
-    lanes_->forward(stage(0).a, rows.count, input_->lookahead({}));
+    lanes_->forward(stage(0).a, rows.count, input_->lookahead());
     return !stopped_after(task_.work(rows.count));
   }
 

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "lookahead.hpp"
 #include "lookups.hpp"
 #include "scaling.hpp"
 #include "shuffle.hpp"
@@ -35,16 +34,24 @@ bool all_within(const T* values, Index count, T limit) {
   return !outside;
 }
 
+// Asks for the start of a row ahead of time. Inlined by force: GCC drops calls to a function that
+// only prefetches.
+EIGENMLP_INLINE void prefetch_bytes(const void* row, Index bytes) {
+  const char* from = static_cast<const char*>(row);
+  bytes = std::min(bytes, tuning::kLinesAhead * kCacheLine);
+  for (Index offset = 0; offset < bytes; offset += kCacheLine) __builtin_prefetch(from + offset);
+  if (bytes > 0) __builtin_prefetch(from + bytes - 1);
+}
+
 // Some rows of a data set: entries [first, first + count) of `order`, or of 0, 1, 2, ...
 struct Rows {
   const RowNumber* order;
   Index first, count;
-  Index total = first + count;  // the entries up to here may be read
 
   Index operator[](Index i) const { return order ? order[first + i] : first + i; }
   // At most `most` of them, from place `begin` on.
   Rows from(Index begin, Index most) const {
-    return {order, first + begin, std::min(most, count - begin), total};
+    return {order, first + begin, std::min(most, count - begin)};
   }
   // Number `index` of so many even runs.
   Rows cut(Index index, Index runs) const {

@@ -131,6 +131,14 @@ EIGENMLP_INLINE void store_first(T* to, Vec<T> value, Index count) {
 #endif
 }
 
+#if defined(__AVX512F__)
+template <class T>
+constexpr bool kListsByVector = sizeof(T) == 4;
+#else
+template <class T>
+constexpr bool kListsByVector = false;
+#endif
+
 // Writes the places and the values of those that are not zero, and returns their count. It may
 // write a vector's worth past them.
 template <class T>
@@ -150,9 +158,10 @@ EIGENMLP_INLINE Index list_nonzeros(const T* from, Index size, std::uint32_t* pl
   }
 #endif
   for (Index k = 0; k < size; ++k) {
+    const T x = from[k];
     places[count] = std::uint32_t(k);
-    values[count] = from[k];
-    count += Word<T>(from[k] != 0);
+    values[count] = x;
+    count += Word<T>(x != 0);
   }
   return count;
 }

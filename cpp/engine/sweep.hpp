@@ -26,6 +26,7 @@ class Sweep {
   // Calls f(pass, rows, shard) for each block, until the call is stopped.
   template <class F>
   void run(F f) {
+    if (shards_ == 1) return void(f(passes_.of({}), rows_, 0));
     std::atomic<bool> is_taken[tuning::kMostSweepShards] = {};
     const auto take_shards = [&](Share share) {
       P& pass = passes_.of(share);
@@ -45,7 +46,8 @@ class Sweep {
 
  private:
   static Index even_rows(Index count, Index most) {
-    return std::min({count, most, padded<T>(ceil_div(count, ceil_div(count, most)))});
+    if (count <= most) return count;
+    return std::min(most, padded<T>(ceil_div(count, ceil_div(count, most))));
   }
 
   Rows rows_;

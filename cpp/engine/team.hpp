@@ -77,6 +77,7 @@ class Team {
 
   // Into how many parts to cut the work, if each is to have `least` of it and adds `cost`.
   static int fit(Work work, Work least, Work cost, int most) {
+    if (work < 2 * least) return 1;
     return int(std::clamp<Work>(std::min(work / least, std::sqrt(work / cost)), 1, most));
   }
 

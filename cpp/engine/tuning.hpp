@@ -40,7 +40,9 @@ constexpr Index tile_rows(Index vectors) {
   return std::min<Index>(8, kVectorRegisters * 4 / 5 / vectors);
 }
 // registers: a last tile may be so high. A gradient has one row more than a round number.
-constexpr Index last_tile_rows(Index vectors) { return tile_rows(vectors) + (vectors == 1) * 2; }
+constexpr Index last_tile_rows(Index vectors) {
+  return tile_rows(vectors) + (vectors == 1 && kVectorRegisters == 32 ? 2 : 0);
+}
 constexpr Index widest_panel(Index rows) {
   return rows <= 2 ? kSumsInFlight / rows : rows <= 4 ? kWidestPanel : kPanelVectors;
 }
@@ -77,6 +79,10 @@ constexpr Index kRowsWorthATranspose = 4;
 constexpr Index kBlocksWorthPacking = 12, kLargestPackedCopyBytes = 16 << 20;
 // measured: so many points of Shapley's walks pay for both, and stay in cache.
 constexpr Index kWalkBlockPoints = 192;
+// measured: listing a row's values one by one costs as much as reading six vectors for each.
+constexpr bool listing_pays(Index zeros, Index inputs, Index output_vectors) {
+  return zeros * std::max(output_vectors, kSumsInFlight) > 6 * inputs;
+}
 // measured, rounding: each dot product ends in a sum across the lanes.
 constexpr bool dots_pay(Index inputs, Index input_vectors, Index outputs) {
   return outputs * (input_vectors + 5) + 12 < inputs;
@@ -148,10 +154,10 @@ constexpr Index kCachedFeatureBytes = 256 << 10;
 // measured: how many rows ahead, and how many lines of each.
 constexpr Index rows_ahead(Index columns) { return std::clamp<Index>(1024 / columns, 1, 16); }
 constexpr Index kLinesAhead = 64;
-// measured: a next block of rows up to this size is fetched during the first layer's tiles, so many
-// rows with each. A larger one would push the weights out of the cache.
-constexpr Index kLargestLookaheadBytes = 128 << 10;
-constexpr Index rows_per_tile(Index columns) { return std::clamp<Index>(256 / columns, 1, 8); }
+// measured: a next block of rows up to this size is fetched during the tiles of this one, so many
+// lines with each. A larger one would push the weights out of the cache. Shuffled rows gain
+// nothing.
+constexpr Index kLargestLookaheadBytes = 128 << 10, kLinesWithATile = 16;
 // measured: rows of sparse X, and the weights that they name, are asked for so many rows ahead.
 constexpr Index kScatteredRowsAhead = 8;
 
