@@ -1,6 +1,6 @@
 // The processor's widest vectors, as Eigen's packets, and the operations that Eigen 3.3.9 lacks.
-// This is the only file that names an instruction set. Arithmetic, comparison and `?:` on packets
-// are the compiler's own vector operators (GCC and Clang).
+// Only this file and transpose.hpp name an instruction set. Arithmetic, comparison and `?:` on
+// packets are the compiler's own vector operators (GCC and Clang).
 #pragma once
 
 #include <Eigen/Core>

@@ -36,6 +36,7 @@ const Case kCases[] = {
     {"one unit", {1, 1, 1}, kTanh, kSquared, kSgd, 9, 1},
     {"no hidden layer", {7, 3}, kRelu, kSoftmax, kAdam, 41, 13},
     {"small and odd", {5, 17, 9, 3}, kRelu, kSoftmax, kAdam, 101, 23},
+    {"samples across the lanes", {10, 21, 13, 3}, kRelu, kSoftmax, kAdam, 509, 100},
     {"one output", {33, 131, 1}, kGelu, kSquared, kAdam, 131, 67},
     {"two outputs", {19, 97, 2}, kTanh, kSquared, kSgd, 90, 90},
     {"binary", {13, 65, 47, 1}, kRelu, kLogistic, kSgd, 83, 29},

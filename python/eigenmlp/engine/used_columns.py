@@ -37,6 +37,8 @@ class UsedColumns:
         is_used = np.zeros(network.widths[0], bool)
         for X in matrices:
             is_used[X.indices] = True
+        if start.latest is not None:  # Either those or the network's may be the result.
+            is_used |= (self._first_layer(start.latest) != self._first).any(axis=1)
         if not 0 < np.count_nonzero(is_used) <= len(is_used) / 2:
             return
         self._used, places = np.flatnonzero(is_used), np.cumsum(is_used, dtype=np.int32) - 1
@@ -58,7 +60,7 @@ class UsedColumns:
         for i, moment in enumerate(reached["moments"]):
             reached["moments"][i] = self._widen(moment, start.moments[i] if start.steps else None)
         if (latest := reached["latest"]) is not None:
-            reached["latest"] = self._widen(latest, first if start.latest is None else start.latest)
+            reached["latest"] = self._widen(latest, first)
         return reached
 
     def _first_layer(self, flat: Array) -> Array:
@@ -82,5 +84,5 @@ class UsedColumns:
 
 def _is_sound(X: Any) -> bool:
     """Whether X is sparse, with indices that stay inside it. If not, the engine says so."""
-    indices = getattr(X, "indices", ())
+    indices: Any = getattr(X, "indices", ())
     return len(indices) > 0 and indices.min() >= 0 and indices.max() < X.shape[1]

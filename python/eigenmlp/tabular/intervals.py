@@ -31,12 +31,13 @@ class Intervals(NamedTuple):
     weights: Inputs
 
     def check_for(self, n_inputs: int, n_targets: int) -> None:
-        shapes = {array.shape for array in (self.predictions, self.errors, self.weights)}
+        arrays = self.predictions, self.errors, self.weights
+        shapes = {array.shape for array in arrays}
         read = {(e.kind, column) for e in self.encoder.encodings for column in e.columns}
         if (
             shapes != {(n_targets, self.errors.shape[-1])}
             or not (self.weights.size and (self.weights > 0).all())
-            or not np.isfinite([self.predictions, self.errors, self.weights]).all()
+            or not all(np.isfinite(array).all() for array in arrays)
             or (np.diff(self.predictions) < 0).any()
             or read != {("number", i) for i in range(n_targets)}
         ):
