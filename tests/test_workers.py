@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -43,3 +45,15 @@ def test_an_error_ends_the_threads():
     with pytest.raises(ZeroDivisionError):
         list(map_on_threads(lambda i: 1 / (i - 5), range(100), 3, 3))
     assert set(threading.enumerate()) <= before
+
+
+def test_a_thread_that_outlives_the_main_one_gets_its_results():
+    script = """
+import threading
+from eigenmlp.workers import ahead, map_on_threads
+def serve():
+    threading.main_thread().join()
+    print(*map_on_threads(abs, ahead(iter(range(-3, 0))), 2, 1))
+threading.Thread(target=serve).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "3 2 1\n"

@@ -25,7 +25,7 @@ class Runner {
   Watch* watch_inside(Work work) const { return work > tuning::kLongLayerWork ? &watch_ : nullptr; }
 
   template <class Job>
-  void split(Work work, const Job& job, Index most_shares = 1 << 20) {
+  void split(Work work, const Job& job, Index most_shares = kAnyShares) {
     team_ ? team_->split(work, job, most_shares) : job(Share{});
   }
 

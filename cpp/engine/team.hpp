@@ -22,6 +22,8 @@ struct alignas(2 * kCacheLine) Apart {
   Sum sum{};
 };
 
+constexpr Index kAnyShares = 1 << 20;
+
 class Team {
  public:
   // `total` is the cost of the whole call. The threads start when a job first needs them.
@@ -48,7 +50,7 @@ class Team {
   // Calls job(share) for each share of the job, in parallel, and returns when all are done.
   // The number of shares varies from call to call, so it must not affect the result.
   template <class Job>
-  void split(Work work, const Job& job, Index most_shares = 1 << 20) {
+  void split(Work work, const Job& job, Index most_shares = kAnyShares) {
     const int count = shares(work, most_shares);
     if (count == 1) return job(Share{});
     static_assert(sizeof job <= kLargestJob && std::is_trivially_copyable_v<Job>);

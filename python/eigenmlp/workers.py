@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -13,10 +14,11 @@ Result = TypeVar("Result")
 def ahead(items: Iterator[Item]) -> Iterator[Item]:
     """The same items, each made on another thread while the one before it is used."""
     pool = ThreadPoolExecutor(1)
+    order_next = partial(_order, pool, lambda: list(islice(items, 1)))
     try:
-        coming = pool.submit(lambda: list(islice(items, 1)))
-        while made := coming.result():
-            coming = pool.submit(lambda: list(islice(items, 1)))
+        coming = order_next()
+        while made := coming():
+            coming = order_next()
             yield made.pop()
     finally:
         pool.shutdown(wait=False)  # The garbage collector may get here on that very thread.
@@ -29,13 +31,23 @@ def map_on_threads(
     if n_threads == 1:
         yield from map(function, items)
         return
-    pool, waiting = ThreadPoolExecutor(n_threads), deque[Future[Result]]()
+    pool, waiting = ThreadPoolExecutor(n_threads), deque[Callable[[], Result]]()
     try:
         for item in items:
-            waiting.append(pool.submit(function, item))
+            waiting.append(_order(pool, partial(function, item)))
             if len(waiting) > n_ahead:
-                yield waiting.popleft().result()
+                yield waiting.popleft()()
         while waiting:
-            yield waiting.popleft().result()
+            yield waiting.popleft()()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _order(pool: ThreadPoolExecutor, work: Callable[[], Result]) -> Callable[[], Result]:
+    """A function that gives the work's result."""
+    try:
+        return pool.submit(work).result
+    except RuntimeError as refusal:
+        if "shutdown" not in str(refusal):
+            raise
+        return work  # Pools close when the main thread ends, though others may serve on.
