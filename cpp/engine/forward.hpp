@@ -126,7 +126,11 @@ EIGENMLP_FLATTEN void forward_by_dots(const Forward<T>& job, Matrix<T> in) {
 
 template <class T>
 void forward_dense(const Forward<T>& job, Matrix<T> in, Lookahead* lookahead = nullptr) {
-  if (suits_dot_products(job.weights.layer)) return forward_by_dots(job, in);
+  // Dot products go kLanes rows at a time. Only a prediction must round alike for any number.
+  const bool trains_on_few = job.weights.packed && job.out.delta.data &&
+                             job.rows < tuning::kRowsWorthDots &&
+                             job.weights.layer.fan_out >= tuning::kColumnsWorthASquare;
+  if (suits_dot_products(job.weights.layer) && !trains_on_few) return forward_by_dots(job, in);
   if (!job.weights.packed && job.rows == 1 && suits_listing(in.data, job.weights.layer))
     return forward_one_row(job, in);
   if (!job.weights.packed && job.rows < tuning::kRowsWorthACopy) return forward_in_place(job, in);

@@ -19,9 +19,14 @@ EIGENMLP_FLATTEN void multiply_by_dots(const Product<T>& p, Index columns, Index
                                        T* scratch) {
   constexpr Index kSide = kLanes<T>;
   const Index depth = padded<T>(p.depth);
-  for (Index j = 0; j < columns; ++j) {
-    store(scratch + (j + 1) * depth - kSide, Vec<T>{});
-    for (Index k = 0; k < p.depth; ++k) scratch[j * depth + k] = *p.b.at(k, j);
+  if (columns >= tuning::kColumnsWorthASquare) {
+    for (Index k = 0; k < depth; k += kSide)
+      transpose(p.b.at(k), p.b.stride, p.depth - k, scratch + k, depth, columns);
+  } else {
+    for (Index j = 0; j < columns; ++j) {
+      store(scratch + (j + 1) * depth - kSide, Vec<T>{});
+      for (Index k = 0; k < p.depth; ++k) scratch[j * depth + k] = *p.b.at(k, j);
+    }
   }
 
   for (; row < end; row += kSide) {

@@ -83,6 +83,10 @@ constexpr Index kWalkBlockPoints = 192;
 constexpr bool listing_pays(Index zeros, Index inputs, Index output_vectors) {
   return zeros * std::max(output_vectors, kSumsInFlight) > 6 * inputs;
 }
+// measured: so many columns of weights are transposed faster as whole squares than one by one.
+constexpr Index kColumnsWorthASquare = 4;
+// measured, rounding: fewer rows go through one tile in less time than those squares take.
+constexpr Index kRowsWorthDots = 9;
 // measured, rounding: each dot product ends in a sum across the lanes.
 constexpr bool dots_pay(Index inputs, Index input_vectors, Index outputs) {
   return outputs * (input_vectors + 5) + 12 < inputs;
