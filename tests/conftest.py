@@ -1,3 +1,4 @@
+import signal
 from collections import namedtuple
 from pathlib import Path
 
@@ -15,6 +16,12 @@ Result = namedtuple("Result", "code out err")
 def seeded():
     """A model with no `random_state` draws from NumPy's own, so every test starts that alike."""
     np.random.seed(0)  # noqa: NPY002
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A shell starts a background job with Ctrl-C ignored, and some tests send it."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(params=cpu_isas())

@@ -167,7 +167,9 @@ class Team {
     Clock::duration delay{};
     for (int i = 1; i < count; ++i) {
       delay += join(helpers_[i - 1], begun);
-      if (helpers_[i - 1].error) error = std::exchange(helpers_[i - 1].error, nullptr);
+      std::exception_ptr& own = helpers_[i - 1].error;
+      if (own && !error) error = own;  // an earlier share names an earlier row
+      if (own) own = nullptr;
     }
     if (delay > Clock::duration{}) note_delay(begun, delay);
     if (error) std::rethrow_exception(error);

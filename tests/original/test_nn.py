@@ -210,14 +210,12 @@ def test_threads_take_turns():
 def interrupted(call):
     # The timer's thread can run only if `call` releases the GIL.
     timer = threading.Timer(0.05, signal.raise_signal, [signal.SIGINT])
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
             call()
     finally:
         timer.cancel()
-        signal.signal(signal.SIGINT, previous)
 
 
 def test_ctrl_c_leaves_a_usable_network():
