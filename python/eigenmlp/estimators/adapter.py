@@ -25,7 +25,20 @@ class Adapter(BaseEstimator, Generic[Record]):  # type: ignore[misc]
 
     @classmethod
     def from_record(cls, record: Any, **parameters: Any) -> Self:
-        """An estimator with these parameters, fitted as the record says."""
+        """Make a fitted estimator without training.
+
+        Parameters
+        ----------
+        record : MLPModel or TabularModel
+            From `to_record` of an estimator of this class.
+        **parameters
+            As for the constructor. Pass the `get_params()` of the record's estimator: an MLP
+            predicts with its own `activation` and `negative_slope`, not with the record's.
+
+        Returns
+        -------
+        An estimator of this class
+        """
         estimator = cls(**parameters)
         check_parameters(estimator, cls._rules)
         if not cls._holds(record):
@@ -34,7 +47,13 @@ class Adapter(BaseEstimator, Generic[Record]):  # type: ignore[misc]
         return estimator
 
     def to_record(self) -> Record:
-        """The fitted model as plain data, for storage and export."""
+        """The fitted model as plain data, for storage and export.
+
+        Returns
+        -------
+        record
+            What `from_record` takes. It is no copy, and its fields may change in any release.
+        """
         return self._fitted()
 
     @classmethod

@@ -21,6 +21,7 @@ from eigenmlp.engine.stream import advance_to
 from eigenmlp.estimators import reporting
 from eigenmlp.estimators.adapter import Adapter
 from eigenmlp.estimators.attributes import UNSET_SCALING, MLPAttributes
+from eigenmlp.estimators.docstrings import with_shared_parts
 from eigenmlp.estimators.inputs import read_features, read_weights
 from eigenmlp.estimators.parameters import SharedParameters, check_parameters, hidden_widths
 from eigenmlp.estimators.settings import count_held_rows, settings_of
@@ -53,6 +54,7 @@ class BaseMLP(MLPAttributes, SharedParameters, TransformerMixin, Adapter[MLPMode
     activation: str
     loss: str
 
+    @with_shared_parts
     def fit(
         self,
         X: Any,
@@ -63,34 +65,84 @@ class BaseMLP(MLPAttributes, SharedParameters, TransformerMixin, Adapter[MLPMode
         y_val: Any = None,
         sample_weight_val: Any = None,
     ) -> Self:
-        """Train on X, (n_samples, n_features), and y, (n_samples,) or (n_samples, n_outputs).
+        """Train from new weights, or under `warm_start` from the last ones.
 
-        X_val and y_val are scored after each epoch. With early_stopping=True they take the place
-        of the rows that would be set aside.
+        Float32 features train faster, in float32, and all others in float64.
 
         An error leaves the model as it was. Ctrl-C, or an exception in the callback, keeps the
         training done so far and is then raised.
+
+        Parameters
+        ----------
+        {mlp_training_data}
+        X_val, y_val, sample_weight_val : optional
+            Validation rows in the same forms, which are scored after each epoch. Under early
+            stopping they take the place of the rows that would be set aside. Not for "lbfgs".
+
+        Returns
+        -------
+        self
         """
         if (X_val is None) != (y_val is None) or (X_val is None and sample_weight_val is not None):
             raise ValueError("a validation set needs both X_val and y_val")
         held_out = None if X_val is None else (X_val, y_val, sample_weight_val)
         return self._fit(X, y, sample_weight, held_out=held_out)
 
+    @with_shared_parts
     def hidden_activations(self, X: Any, layer: int = -1) -> Array:
-        """What one hidden layer, by default the last, puts out: (n_samples, its width)."""
+        """What one hidden layer puts out.
+
+        Parameters
+        ----------
+        {mlp_X}
+        layer : int, default=-1
+            The hidden layer's position: 0 is the first, and -1 the last.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, the layer's units)
+        """
         model = self._fitted()
         return self._answer(model, X, "hidden", None, _hidden_layer(model, layer))
 
+    @with_shared_parts
     def transform(self, X: Any) -> Array:
-        """The last hidden layer's activations, as features for another model."""
+        """What the last hidden layer puts out, as features for another model.
+
+        Parameters
+        ----------
+        {mlp_X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples, the layer's units)
+        """
         return self.hidden_activations(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Names for the columns of `transform`, such as "mlpclassifier0".
+
+        Parameters
+        ----------
+        input_features : optional
+            Ignored. A pipeline passes it.
+
+        Returns
+        -------
+        ndarray of str, of shape (the last hidden layer's units,)
+        """
         model, prefix = self._fitted(), type(self).__name__.lower()
         width = len(model.state.network.intercepts[_hidden_layer(model, -1)])
         return np.array([f"{prefix}{unit}" for unit in range(width)], dtype=object)
 
     def to_record(self) -> MLPModel:
+        """The fitted model as plain data, for storage and export. Edited weights are checked.
+
+        Returns
+        -------
+        MLPModel
+            It shares the estimator's arrays. Its fields may change in any release.
+        """
         return self._checked(self._fitted())
 
     def __sklearn_is_fitted__(self) -> bool:

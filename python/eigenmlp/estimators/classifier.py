@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from inspect import cleandoc
 from typing import Any, Self
 
 import numpy as np
@@ -15,21 +14,43 @@ from sklearn.utils.metaestimators import available_if
 from eigenmlp.engine.interface import Answer, Array, Samples
 from eigenmlp.engine.model import MLPModel, output_layer
 from eigenmlp.estimators.base import BaseMLP, Call, Targets
+from eigenmlp.estimators.docstrings import with_shared_parts
 from eigenmlp.estimators.inputs import plain_array, read_numbers, read_target_array
 from eigenmlp.estimators.labels import find_classes, number_labels, weigh_classes
-from eigenmlp.estimators.parameters import CLASSIFIER_RULES, SharedParameters
+from eigenmlp.estimators.parameters import CLASSIFIER_RULES
 
 
+@with_shared_parts
 @dataclass(repr=False, eq=False)
 class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
-    __doc__ = f"""A multi-layer perceptron for binary, multiclass and multilabel targets.
+    """A fully connected network that predicts classes from numbers: two, many, or several a row.
 
-It stands in for scikit-learn's class of this name, and has its methods and fitted attributes.
+    It stands in for scikit-learn's class of this name. For a table with text, dates or gaps, use
+    `TabularClassifier`.
 
-{cleandoc(SharedParameters.__doc__ or "")}
-class_weight : dict, "balanced" or None
-    A weight for each class, which multiplies `sample_weight`.
-"""
+    Parameters
+    ----------
+    {mlp_parameters}
+    {class_weight}
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted; for multilabel, the positions of the columns of `y`.
+    out_activation_ : str
+        "softmax", or "logistic" for multilabel and for two classes, which share one output.
+    {mlp_attributes}
+
+    Examples
+    --------
+    >>> import eigenmlp as em
+    >>> X, y = [[0, 1], [1, 0], [8, 9], [9, 8]], ["low", "low", "high", "high"]
+    >>> model = em.MLPClassifier((16,), standardize=True, max_iter=2000, random_state=0).fit(X, y)
+    >>> model.predict([[1, 1], [9, 9]]).tolist()
+    ['low', 'high']
+    >>> [weights.shape for weights in model.coefs_]
+    [(2, 16), (16, 1)]
+    """
 
     hidden_layer_sizes: Any = (100,)
     activation: str = "relu"
@@ -40,12 +61,38 @@ class_weight : dict, "balanced" or None
     _rules = CLASSIFIER_RULES
 
     @available_if(BaseMLP._has_partial_fit)  # type: ignore[untyped-decorator]
+    @with_shared_parts
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
-        """Train for one epoch on these rows. The first call needs all `classes` to come."""
+        """Train for one more epoch, on these rows alone.
+
+        It does not work with "lbfgs", `early_stopping` or class_weight="balanced".
+
+        Parameters
+        ----------
+        {mlp_training_data}
+        classes : array of shape (n_classes,), optional
+            Every label that will come. The first call needs it.
+
+        Returns
+        -------
+        self
+        """
         return self._fit(X, y, sample_weight, incremental=True, classes=classes)
 
+    @with_shared_parts
     def predict(self, X: Any) -> Any:
-        """The likeliest class of each row; for multilabel, (n_samples, n_labels) of 0 and 1."""
+        """The likeliest class of each row.
+
+        Parameters
+        ----------
+        {mlp_X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from `classes_`. Multilabel gives (n_samples, n_classes) of 0 and 1, as a sparse
+            matrix if `y` was one.
+        """
         model = self._fitted()
         classes, network = model.classes, model.state.network
         if classes is None:
@@ -59,16 +106,47 @@ class_weight : dict, "balanced" or None
         as_array = get_config().get("sparse_interface") == "sparray"
         return sparse.csr_array(labels) if as_array else sparse.csr_matrix(labels)
 
+    @with_shared_parts
     def predict_proba(self, X: Any) -> Array:
-        """(n_samples, n_classes), in the order of `classes_`."""
+        """The probability of each class.
+
+        Parameters
+        ----------
+        {mlp_X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            In the order of `classes_`. A row sums to 1, except for multilabel.
+        """
         return self._by_class(X, "probabilities", 1)
 
+    @with_shared_parts
     def predict_log_proba(self, X: Any) -> Array:
-        """The logarithm of `predict_proba`, which stays finite where a probability rounds to 0."""
+        """The logarithm of `predict_proba`, which stays finite where a probability rounds to 0.
+
+        Parameters
+        ----------
+        {mlp_X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
         return self._by_class(X, "log_probabilities", 0)
 
+    @with_shared_parts
     def jacobian(self, X: Any) -> Array:
-        """Each probability's derivative by each feature: (n_samples, n_classes, n_features)."""
+        """The derivative of each column of `predict_proba` by each feature, in the units of `X`.
+
+        Parameters
+        ----------
+        {mlp_X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes, n_features)
+        """
         return self._by_class(X, "jacobian", 0)
 
     def __sklearn_tags__(self) -> Any:

@@ -36,9 +36,25 @@ _CHANGE_TRAINING = (
 
 
 def from_sklearn(model: Any) -> MLPClassifier | MLPRegressor:
-    """A copy of scikit-learn's fitted MLPClassifier or MLPRegressor, which predicts the same.
+    """Copy one of scikit-learn's fitted MLPs into eigenmlp's class of the same name.
 
-    It has the same parameters and curves. Further training starts a new optimiser.
+    Parameters
+    ----------
+    model : sklearn.neural_network.MLPClassifier or MLPRegressor
+        Fitted. Of a pipeline or a search, pass the MLP alone.
+
+    Returns
+    -------
+    MLPClassifier or MLPRegressor
+        With the same predictions, parameters and curves. Further training starts a new optimiser.
+
+    Examples
+    --------
+    >>> from sklearn.neural_network import MLPClassifier
+    >>> import eigenmlp as em
+    >>> theirs = MLPClassifier(solver="lbfgs", random_state=0).fit([[0], [1]], ["no", "yes"])
+    >>> em.from_sklearn(theirs).predict([[0], [1]]).tolist()
+    ['no', 'yes']
     """
     if not isinstance(model, neural_network.MLPClassifier | neural_network.MLPRegressor):
         raise TypeError(
@@ -81,10 +97,25 @@ def from_sklearn(model: Any) -> MLPClassifier | MLPRegressor:
 
 
 def to_sklearn(model: Any) -> Any:
-    """scikit-learn's MLPClassifier or MLPRegressor, fitted to predict what `model` does.
+    """Copy a fitted MLP into scikit-learn's class of the same name, to run without eigenmlp.
 
-    The scaling of standardize=True goes into the weights. An activation that scikit-learn lacks is
-    a ValueError. A setting that it lacks, and that matters only to further training, is a warning.
+    Parameters
+    ----------
+    model : MLPClassifier or MLPRegressor
+        An activation that scikit-learn lacks is a ValueError. A setting that it lacks, and that
+        matters only to further training, is a warning.
+
+    Returns
+    -------
+    sklearn.neural_network.MLPClassifier or MLPRegressor
+        With the same predictions. The scaling of standardize=True goes into its weights.
+
+    Examples
+    --------
+    >>> import eigenmlp as em
+    >>> ours = em.MLPClassifier(solver="lbfgs", random_state=0).fit([[0], [1]], ["no", "yes"])
+    >>> em.to_sklearn(ours).predict([[0], [1]]).tolist()
+    ['no', 'yes']
     """
     if not isinstance(model, MLPClassifier | MLPRegressor):
         raise TypeError(

@@ -19,38 +19,7 @@ class InvalidParameterError(ValueError, TypeError):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class SharedParameters:
-    """Parameters
-    ----------
-    hidden_layer_sizes, solver, alpha, batch_size, learning_rate_init, power_t, max_iter, \
-shuffle, random_state, tol, verbose, warm_start, momentum, nesterovs_momentum, early_stopping, \
-validation_fraction, beta_1, beta_2, epsilon, n_iter_no_change, max_fun
-        As in scikit-learn, with the same defaults.
-    activation : {"relu", "identity", "logistic", "tanh", "leaky_relu", "gelu", "silu"}
-        Of the hidden layers. "gelu" is the tanh form.
-    learning_rate : {"constant", "invscaling", "adaptive", "cosine"}
-        The schedule. "adam" takes only "cosine", which falls to zero over `max_iter` epochs.
-    standardize : bool, default=False
-        Scale the features, and a regressor's targets, to a mean of 0 and a deviation of 1 inside
-        the model, by the statistics of its first rows. All methods take and give raw values.
-    negative_slope : float, default=0.01
-        The slope of "leaky_relu" below zero.
-    dropout : float in [0, 1), default=0
-        The fraction of hidden units silenced for each training row.
-    weight_decay : float, default=0
-        Decoupled decay: each step multiplies the weights by 1 - rate * weight_decay.
-    sparse_updates : bool, default=False
-        With sparse X, a step changes only the weights of the columns that its batch has.
-    scoring : {None, "loss"}
-        What early stopping watches: the validation score (None) or the validation loss.
-    callback : callable or None
-        Called with the model after each epoch or L-BFGS iteration. A true result stops training.
-    max_time : float or None
-        Seconds after which training stops.
-    progress_bar : bool, default=False
-        Show a bar, on a terminal or in a notebook, once a fit has taken half a second.
-    n_jobs : int or None
-        The most threads to use; None means the usable cores. It never changes the result.
-    """
+    """The parameters of both MLPs. `docstrings.py` describes them."""
 
     solver: str = "adam"
     alpha: float = 1e-4

@@ -22,9 +22,27 @@ _HOMES = {
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted model, with all that further training needs except its `callback`.
+    """Write a fitted model to a safetensors file, for `load`.
 
-    Whatever goes wrong, `path` holds either the earlier file or the whole new one.
+    The file has all that further training needs, except the `callback`. A tabular model's file also
+    holds data from its table, so guard it as you would the table.
+
+    Parameters
+    ----------
+    model : MLPClassifier, MLPRegressor, TabularClassifier or TabularRegressor
+        Anything else, such as a pipeline or a subclass, is a TypeError.
+    path : str or path
+        Whatever goes wrong, it holds either the earlier file or the whole new one.
+
+    Examples
+    --------
+    >>> import os, tempfile
+    >>> import eigenmlp as em
+    >>> model = em.MLPRegressor(solver="lbfgs", random_state=0).fit([[0], [1]], [0, 2])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     em.save(model, f"{folder}/model.safetensors")
+    ...     os.listdir(folder)
+    ['model.safetensors']
     """
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"save takes a model and then a path, not a {type(path).__name__}")
@@ -45,9 +63,28 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The model that `save` wrote. Nothing in the file is executed.
+    """Read a model that `save` wrote. Nothing in the file is executed.
 
-    A file that is truncated, altered, too large or from a newer format raises ValueError.
+    Parameters
+    ----------
+    path : str or path
+        A file that is truncated, altered, too large or of a newer format raises a ValueError.
+
+    Returns
+    -------
+    MLPClassifier, MLPRegressor, TabularClassifier or TabularRegressor
+        Fitted, with the parameters that it was saved with.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import eigenmlp as em
+    >>> model = em.MLPClassifier(solver="lbfgs", random_state=0).fit([[0], [1]], ["no", "yes"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     em.save(model, f"{folder}/model.safetensors")
+    ...     loaded = em.load(f"{folder}/model.safetensors")
+    >>> loaded.predict([[1]]).tolist()
+    ['yes']
     """
     return read_model(path, _as_estimator)
 

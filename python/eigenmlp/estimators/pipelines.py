@@ -22,7 +22,24 @@ _ENDINGS = {"SklearnZipMap", "SklearnZipMapColumns", "SklearnCast", "SklearnIden
 
 
 def register_skl2onnx() -> None:
-    """Let skl2onnx convert MLPClassifier and MLPRegressor, alone or as a Pipeline's last step."""
+    """Let skl2onnx convert MLPClassifier and MLPRegressor, alone or as a Pipeline's last step.
+
+    Call it once, before converting. It needs the package skl2onnx.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import skl2onnx
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.preprocessing import StandardScaler
+    >>> import eigenmlp as em
+    >>> X, y = np.array([[10.0], [30.0]]), [0, 2]
+    >>> mlp = em.MLPRegressor(solver="lbfgs", random_state=0)
+    >>> pipeline = make_pipeline(StandardScaler(), mlp).fit(X, y)
+    >>> em.register_skl2onnx()
+    >>> [output.name for output in skl2onnx.to_onnx(pipeline, X).graph.output]
+    ['variable']
+    """
     if find_spec("skl2onnx") is None:
         raise ImportError("register_skl2onnx needs the skl2onnx package: pip install skl2onnx")
     from skl2onnx import update_registered_converter

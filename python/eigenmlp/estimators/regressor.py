@@ -1,7 +1,6 @@
 """MLPRegressor."""
 
 from dataclasses import KW_ONLY, dataclass
-from inspect import cleandoc
 from typing import Any, Self
 
 import numpy as np
@@ -12,23 +11,49 @@ from eigenmlp.engine.interface import Array
 from eigenmlp.engine.model import MLPModel
 from eigenmlp.engine.network import FLOAT64
 from eigenmlp.estimators.base import BaseMLP, Call, Targets
+from eigenmlp.estimators.docstrings import with_shared_parts
 from eigenmlp.estimators.inputs import read_numbers, read_target_array
-from eigenmlp.estimators.parameters import REGRESSOR_RULES, SharedParameters
+from eigenmlp.estimators.parameters import REGRESSOR_RULES
 
 
+@with_shared_parts
 @dataclass(repr=False, eq=False)
 class MLPRegressor(RegressorMixin, BaseMLP):  # type: ignore[misc]
-    __doc__ = f"""A multi-layer perceptron for one or several numeric targets.
+    """A fully connected network that predicts one or several numbers from numbers.
 
-It stands in for scikit-learn's class of this name, and has its methods and fitted attributes.
+    It stands in for scikit-learn's class of this name. For a table with text, dates or gaps, use
+    `TabularRegressor`. The first parameter is `loss`, so give `hidden_layer_sizes` by name.
 
-{cleandoc(SharedParameters.__doc__ or "")}
-loss : {{"squared_error", "poisson", "absolute_error", "huber", "quantile"}}
-quantile : float in (0, 1), default=0.5
-    The quantile that loss="quantile" predicts.
-delta : float, default=1
-    The size of error at which loss="huber" turns from squared to linear.
-"""
+    Parameters
+    ----------
+    loss : str, default="squared_error"
+        "squared_error" aims at the mean, and so does "poisson", for targets of 0 or more.
+        "absolute_error" aims at the median, "huber" between the two, and "quantile" at a quantile.
+    {mlp_parameters}
+    {quantile}
+    delta : float, default=1.0
+        The error at which "huber" turns from squared to linear; with `standardize`, in deviations.
+
+    Attributes
+    ----------
+    out_activation_ : str
+        "identity", or "exp" with loss="poisson".
+    target_mean_, target_scale_ : ndarray of shape (n_outputs,)
+        Only with `standardize`: the layers predict (y - target_mean_) / target_scale_.
+    {mlp_attributes}
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import eigenmlp as em
+    >>> X = np.random.default_rng(0).uniform(0, 100, (500, 2))
+    >>> y = X[:, 0] * X[:, 1]
+    >>> model = em.MLPRegressor(standardize=True, max_iter=1000, random_state=0)
+    >>> model.fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.95
+    True
+    >>> model.predict(X[:3]).shape, model.jacobian(X[:3]).shape
+    ((3,), (3, 1, 2))
+    """
 
     loss: str = "squared_error"
     hidden_layer_sizes: Any = (100,)
@@ -40,17 +65,49 @@ delta : float, default=1
     _rules = REGRESSOR_RULES
 
     @available_if(BaseMLP._has_partial_fit)  # type: ignore[untyped-decorator]
+    @with_shared_parts
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train for one epoch on these rows."""
+        """Train for one more epoch, on these rows alone.
+
+        It does not work with "lbfgs" or `early_stopping`.
+
+        Parameters
+        ----------
+        {mlp_training_data}
+
+        Returns
+        -------
+        self
+        """
         return self._fit(X, y, sample_weight, incremental=True)
 
+    @with_shared_parts
     def predict(self, X: Any) -> Array:
-        """(n_samples,) for one target, else (n_samples, n_outputs)."""
+        """The predicted targets of each row.
+
+        Parameters
+        ----------
+        {mlp_X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,), or (n_samples, n_outputs) for several targets
+        """
         outputs = self._answer(self._fitted(), X, "outputs")
         return outputs.ravel() if outputs.shape[1] == 1 else outputs
 
+    @with_shared_parts
     def jacobian(self, X: Any) -> Array:
-        """Each prediction's derivative by each feature: (n_samples, n_outputs, n_features)."""
+        """The derivative of each prediction by each feature, in the units of `y` and `X`.
+
+        Parameters
+        ----------
+        {mlp_X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_outputs, n_features)
+        """
         return self._answer(self._fitted(), X, "jacobian")
 
     def __sklearn_tags__(self) -> Any:

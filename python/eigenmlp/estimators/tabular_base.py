@@ -26,47 +26,6 @@ from eigenmlp.tabular.model import TabularModel, refit_error
 
 BASE_VALUE = "base_value"
 
-PARAMETERS = """
-    Parameters
-    ----------
-    preset : {"default", "fast", "best"}
-        How much time to spend on accuracy.
-    n_estimators : int, optional
-        The number of networks in the model. By default the preset and the table decide.
-    hidden_layer_sizes : tuple of int, optional
-        The layers of each network. By default each kind of network has its own.
-    max_iter : int, optional
-        The most epochs for each network. By default it falls as the table grows.
-    categorical_features : list of str or int, optional
-        Columns, by name or position, to read as categories whatever they hold.
-    numeric_features : list of str or int, optional
-        Columns to read as numbers or dates, even where they seem only to count the rows.
-    n_jobs : int, optional
-        The most threads to train and predict on; all cores by default. It changes no result.
-    random_state : int, RandomState or None
-        An integer makes the fit repeatable.
-    progress_bar : bool, default=False
-        Show progress, on a terminal or in a notebook.
-"""
-ATTRIBUTES = """
-    Attributes
-    ----------
-    columns_ : list of Column
-        Each column's `name` and `kind`, and the `reason` if the kind is "unused".
-    feature_importances_ : ndarray of shape (columns,)
-        Each column's share in what the model gains on rows that it did not train on.
-    encoder_ : Encoder
-        Turns the used columns into the networks' inputs.
-    estimators_ : list of MLPClassifier or MLPRegressor
-        The networks, to inspect. Their first layers are tables that a row looks up.
-    estimator_weights_, estimator_kinds_ : ndarray
-        What each network counts for in the mean, and the name of its kind.
-    target_name_ : str
-        The name of `y`, or "y". Several targets give a list.
-    n_features_in_, feature_names_in_
-        As in scikit-learn.
-"""
-
 
 def _feature_names(model: TabularModel) -> NDArray[Any]:
     names = [column.name for column in model.schema.columns]
@@ -138,11 +97,25 @@ class BaseTabular(Adapter[TabularModel]):
         X_val: Any = None,
         y_val: Any = None,
     ) -> Self:
-        """Learn from a table `X` of shape (rows, columns) and a target `y` (rows,), or several.
+        """Learn how to read each column, and train new networks. Oddities raise a `DataWarning`.
 
-        A row of weight 0 counts as absent. The rows that share a value of `groups`, (rows,), stay
-        on one side of every split. `X_val` and `y_val` choose the kinds of network and each one's
-        best epoch, so that all train on all of `X`. What is odd about the table is a `DataWarning`.
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            A pandas, polars, Arrow or Dask table, a dict of columns, a list of dicts or an array.
+        y : column of shape (n_samples,), or a regressor's table of (n_samples, n_targets)
+            Labels for a classifier, and numbers for a regressor. It must have no gaps.
+        sample_weight : array of shape (n_samples,), optional
+            How much each row counts. A row of weight 0 counts as absent.
+        groups : column of shape (n_samples,), optional
+            Rows that share a value, such as a customer's, stay on one side of every split.
+        X_val, y_val : optional
+            Rows in the same forms, which choose the kinds of network and each one's best epoch, and
+            give the importances and ranges. Every network then trains on all of `X`.
+
+        Returns
+        -------
+        self
         """
         check_parameters(self, self._rules)
         if (X_val is None) != (y_val is None):

@@ -13,12 +13,33 @@ MAX_WIDTH = 2**15  # two rows of activations are on the stack
 def to_c(
     model: Any, name: str = "model", *, dtype: Any = None, weights: Literal["int8"] | None = None
 ) -> str:
-    """A fitted MLP or tabular model as source for C99 or C++11.
+    """A fitted model as one source file for C99 or C++11, to predict without Python.
 
-    Every identifier starts with `name`, as in `model_predict` and `model_predict_proba`; the
-    source's first lines describe them. The other two options are for an MLP, which needs no
-    library: `dtype` is float32 or float64, by default the model's own, and `weights="int8"` rounds
-    each weight to one byte, with the arithmetic still in `dtype`.
+    An MLP's source needs no library, and a tabular model's only the standard one.
+
+    Parameters
+    ----------
+    model : MLPClassifier, MLPRegressor, TabularClassifier or TabularRegressor
+        Of up to 16,777,216 parameters, and 32,768 units in a layer.
+    name : str, default="model"
+        What the identifiers start with, as in `model_predict` and `model_predict_proba`.
+    dtype : {"float32", "float64"}, optional
+        What an MLP computes in; by default its own type. A tabular model keeps its float32.
+    weights : "int8", optional
+        Round each weight of an MLP to one byte. The arithmetic stays in `dtype`.
+
+    Returns
+    -------
+    str
+        The source. Its first lines say how to call it.
+
+    Examples
+    --------
+    >>> import eigenmlp as em
+    >>> model = em.MLPClassifier(solver="lbfgs", random_state=0).fit([[0], [1]], ["off", "on"])
+    >>> source = em.to_c(model, name="lamp", dtype="float32")  # to be written to lamp.c
+    >>> "lamp_predict_proba(" in source
+    True
     """
     predictor = read_predictor(model, dtype)
     if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name)):

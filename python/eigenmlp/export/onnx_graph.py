@@ -16,12 +16,31 @@ _OPSETS = {"": 13}
 
 
 def to_onnx(model: Any, *, dtype: Any = None) -> "onnx.ModelProto":
-    """A fitted MLP or tabular model as an ONNX model.
+    """A fitted model as an ONNX model, to predict without Python. It needs the package onnx.
 
-    An MLP's input "X" is (rows, n_features) in `dtype`: float32 or float64, by default its own. A
-    tabular model has an input of shape (rows,) for each column that it reads, named for it.
-    A classifier's outputs are "label" and "probabilities", and a regressor's is "variable", shaped
-    as by `predict` and `predict_proba`.
+    Parameters
+    ----------
+    model : MLPClassifier, MLPRegressor, TabularClassifier or TabularRegressor
+        A tabular model that reads the words of a column is refused; `to_c` takes it.
+    dtype : {"float32", "float64"}, optional
+        What an MLP takes and computes in; by default its own type. A tabular model keeps its
+        float32.
+
+    Returns
+    -------
+    onnx.ModelProto
+        For `onnx.save`. An MLP's input "X" is (n_samples, n_features). A tabular model has an input
+        of shape (n_samples,) for each column that it reads, named for it. A classifier's outputs
+        are "label" and "probabilities", and a regressor's is "variable", shaped as by `predict` and
+        `predict_proba`.
+
+    Examples
+    --------
+    >>> import eigenmlp as em
+    >>> model = em.MLPClassifier(solver="lbfgs", random_state=0).fit([[0], [1]], ["no", "yes"])
+    >>> graph = em.to_onnx(model, dtype="float32").graph
+    >>> [value.name for value in graph.input], [value.name for value in graph.output]
+    (['X'], ['label', 'probabilities'])
     """
     predictor = read_predictor(model, dtype)
     if find_spec("onnx") is None:

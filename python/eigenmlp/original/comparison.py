@@ -18,10 +18,44 @@ _LONE_WITNESSES = 100
 
 @dataclass(frozen=True)
 class Comparison:
-    """The output named `source` against NN (`subject` is "NN"), or NN against the "engine".
+    """One check of `crossvalidate`: a program's output against NN, or the engine against NN.
 
-    Epochs count from 1 and samples from 0. The `first_bad_` fields are None if the tolerance or
-    rounding explains every difference.
+    Attributes
+    ----------
+    subject : {"NN", "engine"}
+        Which of the two checks it is.
+    source, libc : str
+        Where the output came from, and the C library whose random numbers it has.
+    ok : bool
+        Whether there are no problems.
+    problems : list of str
+        What differs by more than the tolerance or rounding explains, and the `contradictions`.
+    contradictions : tuple of str
+        Where the output disagrees with itself.
+    hint : str or None
+        The options that may have been forgotten.
+    max_loss_difference, max_prediction_difference : float
+        The largest differences: relative for the losses, and absolute for the predictions.
+    first_bad_epoch, first_bad_sample : int or None
+        The first that differs by too much, if any. Epochs count from 1 and samples from 0.
+    epochs, exact_epochs, close_epochs : int
+        How many losses there are, and how many, from the first, have the same six digits or are
+        within the tolerance.
+    judged_epochs : int
+        How many could be judged: past them, rounding could explain anything.
+    predictions_judged : bool
+        Whether the predictions could be.
+    diverged : bool
+        Whether NN's loss overflowed.
+    source_accuracy, accuracy : float
+        The share of right predictions in the other run, and in NN's.
+
+    Examples
+    --------
+    >>> import eigenmlp as em
+    >>> first = em.crossvalidate().comparisons[0]
+    >>> first.subject, first.libc, first.epochs, first.problems
+    ('NN', 'msvc', 2000, [])
     """
 
     max_loss_difference: float  # relative

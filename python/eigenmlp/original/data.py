@@ -13,10 +13,30 @@ LIBCS = ("msvc", "glibc")
 
 
 class CRand:
-    """The stream of `rand()` after `srand(seed)` in the C library `libc`, "msvc" or "glibc".
+    """The numbers that C's `rand()` gives after `srand(seed)`, for `make_dataset` and `NN`.
 
-    It is the same on every platform and shares no state. Seed 1 is what a C program gets when it
-    never seeds; None takes an unpredictable seed, which `seed` then holds.
+    They are the same on every platform, and each CRand has its own state.
+
+    Parameters
+    ----------
+    libc : {"msvc", "glibc"}, default="msvc"
+        The C library to follow: Microsoft's, as in the blog post, or GNU's.
+    seed : int in [0, 2**32) or None, default=1
+        1 is what a C program gets when it never seeds. None takes an unpredictable seed.
+
+    Attributes
+    ----------
+    libc : str
+        As given.
+    seed : int
+        As given, or the one that was taken for None.
+
+    Examples
+    --------
+    >>> import eigenmlp as em
+    >>> rng = em.CRand("msvc", seed=1)
+    >>> rng.rand(), rng.rand(), rng.RAND_MAX
+    (41, 18467, 32767)
     """
 
     def __init__(self, libc: str = "msvc", seed: int | None = 1) -> None:
@@ -30,10 +50,17 @@ class CRand:
 
     @property
     def RAND_MAX(self) -> int:
+        """The largest number of `rand`: 2**15 - 1 for "msvc", and 2**31 - 1 for "glibc"."""
         return self._stream.rand_max()
 
     def rand(self) -> int:
-        """The next integer, from 0 to RAND_MAX."""
+        """Draw the next number.
+
+        Returns
+        -------
+        int
+            From 0 to RAND_MAX.
+        """
         return self._stream.rand()
 
     def __repr__(self) -> str:
@@ -56,9 +83,30 @@ def stream_of(rng: CRand | int | None) -> _core.CRand:
 def make_dataset(
     n_samples: int = 100, n_features: int = 10, rng: CRand | int | None = None
 ) -> tuple[Floats, Floats]:
-    """Draw the post's data: X (n_features, n_samples) in [-1, 1], and y (1, n_samples).
+    """Draw the blog post's data for `NN`: random numbers, and whether they sum to more than 0.
 
-    A label is 1 if its column of X sums to more than 0, else 0. Both arrays are float32.
+    Parameters
+    ----------
+    n_samples : int, default=100
+        The columns of X. One sample is one column.
+    n_features : int, default=10
+        The rows of X.
+    rng : CRand or int, optional
+        A CRand is advanced. An integer seeds a new msvc stream; None is unpredictable.
+
+    Returns
+    -------
+    X : float32 ndarray of shape (n_features, n_samples)
+        Numbers from -1 to 1.
+    y : float32 ndarray of shape (1, n_samples)
+        1 where the column of X sums to more than 0, and else 0.
+
+    Examples
+    --------
+    >>> import eigenmlp as em
+    >>> X, y = em.make_dataset(n_samples=4, n_features=3, rng=1)
+    >>> X.shape, y.tolist()
+    ((3, 4), [[0.0, 1.0, 1.0, 1.0]])
     """
     n_samples, n_features = as_count("n_samples", n_samples), as_count("n_features", n_features)
     require_memory(

@@ -64,22 +64,53 @@ class _Parameter(_Matrix):
 
 
 class NN:
-    """The post's network: one hidden layer, leaky ReLU throughout, full-batch descent, float32.
+    """The blog post's network: one hidden layer, leaky ReLU throughout, no biases in effect.
+
+    It descends the squared error of all samples at once, in float32. It is for reading and
+    checking; for real work use `MLPClassifier` or `MLPRegressor`.
 
     Parameters
     ----------
     input : array of shape (n_features, n_samples)
-        One sample is one column.
+        The training samples. One sample is one column.
     y_true : array of shape (n_outputs, n_samples), (n_samples,) or (n_samples, 1)
-    alph : float
+        Their targets.
+    alph : float, default=0.1
         Both the learning rate and the slope of the activation below zero.
-    hidden : int
+    hidden : int, default=5
         The number of hidden units.
-    rng : CRand, int or None
+    rng : CRand or int, optional
         Draws W1_T, then W2_T. An integer seeds a new msvc stream; None is unpredictable.
 
-    Every matrix reads as a read-only copy under its original name. Change a parameter by
-    assigning to it. Derivatives are those of the last step, and zero before the first.
+    Attributes
+    ----------
+    input, y_true : ndarray of shape (n_features, n_samples) and (n_outputs, n_samples)
+        The data. Every matrix reads as a read-only copy, under its name in the post.
+    W1_T, W2_T : ndarray of shape (hidden, n_features) and (n_outputs, hidden)
+        The weights. Assign to change them, `B1`, `B2` or `alph`.
+    B1, B2 : ndarray of shape (hidden, n_samples) and (n_outputs, n_samples)
+        The biases, which the post updates but never adds.
+    Z1, A1 : ndarray of shape (hidden, n_samples)
+        The hidden layer before and after the activation.
+    Z2, A2 : ndarray of shape (n_outputs, n_samples)
+        The same for the output layer.
+    dW1, dW2, dB1, dB2 : ndarray, each shaped as its parameter
+        The gradients of the last step. All derivatives are zero before the first.
+    dJ_dA2, dA2_dZ2, dA1_Z1 : ndarray, shaped as A2, Z2 and Z1
+        Factors of that step's chain rule: 2 (A2 - y_true), and the activation's slopes.
+    dZ2_dW2, dZ2_dA1, dZ1_W1 : ndarray
+        The other factors: the transposes of A1, W2_T and input, from before the step.
+
+    Examples
+    --------
+    >>> import eigenmlp as em
+    >>> rng = em.CRand("msvc", seed=1)
+    >>> X, y = em.make_dataset(rng=rng)
+    >>> nn = em.NN(X, y, rng=rng)
+    >>> nn.train(2000).shape
+    (2000,)
+    >>> em.accuracy_report(y, nn.ForWard()).accuracy > 0.9
+    True
     """
 
     input, y_true = _Matrix(), _Matrix()
@@ -126,12 +157,23 @@ class NN:
             self._net.alph = as_nonnegative("alph", value)
 
     def ForWard(self) -> Floats:
-        """The output for the training samples, of shape (n_outputs, n_samples)."""
+        """The output for the training samples, with the weights as they are.
+
+        Returns
+        -------
+        ndarray of shape (n_outputs, n_samples)
+        """
         with self._lock:
             return self._checked(self._net.get("A2"))
 
     def BackWard(self) -> float:
-        """Take one step of gradient descent, and return the loss after it."""
+        """Take one step of gradient descent. A loss that is not finite raises a ValueError.
+
+        Returns
+        -------
+        float
+            The loss after the step: the sum of the squared errors, over the number of samples.
+        """
         with self._lock:
             loss = self._net.backward()
         if not math.isfinite(loss):
@@ -139,9 +181,17 @@ class NN:
         return loss
 
     def train(self, epochs: int = 2000) -> Floats:
-        """Take `epochs` steps, and return the loss after each.
+        """Take many steps of `BackWard`. Ctrl-C acts between two. Divergence raises a ValueError.
 
-        Ctrl-C acts between two epochs. Divergence raises a ValueError.
+        Parameters
+        ----------
+        epochs : int, default=2000
+            The number of steps.
+
+        Returns
+        -------
+        ndarray of shape (epochs,)
+            The loss after each.
         """
         epochs = as_count("epochs", epochs, least=0)
         require_memory(f"the losses of {epochs:,} epochs", epochs)
@@ -155,7 +205,17 @@ class NN:
         return losses
 
     def predict(self, X: ArrayLike) -> Floats:
-        """The output, (n_outputs, n_new), for new samples X of shape (n_features, n_new)."""
+        """The output for new samples.
+
+        Parameters
+        ----------
+        X : array of shape (n_features, n_new)
+            One sample is one column.
+
+        Returns
+        -------
+        ndarray of shape (n_outputs, n_new)
+        """
         samples = as_samples("X", X)
         with self._lock:
             W1_T, W2_T, alph = self._net.get("W1_T"), self._net.get("W2_T"), self._net.alph

@@ -16,9 +16,27 @@ def verdicts(predictions: NDArray[np.floating], labels: NDArray[np.floating]) ->
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AccuracyReport:
-    """The post's scoring of `y_pred` against `y_true`, each of shape (n_samples,).
+    """What `accuracy_report` returns. It prints as a confusion matrix and the first mistakes.
 
     A prediction is right if it and its label are both above 0.5 or both below.
+
+    Attributes
+    ----------
+    y_true, y_pred : ndarray of shape (n_samples,)
+        The labels and the predictions.
+    correct : ndarray of shape (n_samples,)
+        Whether each prediction is right.
+    n_samples, n_correct, n_wrong : int
+        How many predictions there are, and how many are right and wrong.
+    accuracy : float
+        The share that are right.
+
+    Examples
+    --------
+    >>> import eigenmlp as em
+    >>> report = em.accuracy_report([0, 1, 1], [0.2, 0.9, 0.4])
+    >>> report.correct.tolist(), report.confusion_matrix.tolist()
+    ([True, True, False], [[1, 0], [1, 1]])
     """
 
     y_true: Floats
@@ -46,13 +64,19 @@ class AccuracyReport:
 
     @property
     def confusion_matrix(self) -> NDArray[np.intp]:
-        """Counts, with true classes 0 and 1 in the rows. Exactly 0.5 counts as the wrong class."""
+        """(2, 2) counts, with true classes 0 and 1 in the rows. Exactly 0.5 counts as wrong."""
         true_class = self.y_true > 0.5
         predicted_class = true_class == self.correct
         return np.bincount(2 * true_class + predicted_class, minlength=4).reshape(2, 2)
 
     def table(self) -> str:
-        """One line per sample: its index, prediction, label and verdict."""
+        """List every sample.
+
+        Returns
+        -------
+        str
+            A header, and a line for each sample: its index, prediction, label and verdict.
+        """
         return self._table(np.arange(self.n_samples))
 
     def _table(self, samples: NDArray[np.intp]) -> str:
@@ -82,7 +106,26 @@ class AccuracyReport:
 
 
 def accuracy_report(y_true: ArrayLike, y_pred: ArrayLike) -> AccuracyReport:
-    """Score one output's predictions against labels of 0 and 1. Each is a row or a column."""
+    """Score one output as the blog post does: a prediction is right on its label's side of 0.5.
+
+    Parameters
+    ----------
+    y_true : array of shape (n_samples,), (1, n_samples) or (n_samples, 1)
+        The labels, 0 and 1.
+    y_pred : array of one of those shapes
+        The predictions, such as those of `NN.ForWard`.
+
+    Returns
+    -------
+    AccuracyReport
+        Print it, or read its `accuracy`, `correct` or `confusion_matrix`.
+
+    Examples
+    --------
+    >>> import eigenmlp as em
+    >>> em.accuracy_report([0, 1, 1, 0], [0.2, 0.9, 0.4, -0.1])
+    <AccuracyReport: 75% (3 of 4 right)>
+    """
     labels, predictions = _as_vector("y_true", y_true), _as_vector("y_pred", y_pred)
     if len(labels) != len(predictions):
         raise ValueError(

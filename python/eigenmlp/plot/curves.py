@@ -11,10 +11,27 @@ if TYPE_CHECKING:
 
 
 def plot_curves(model: Any, ax: "Axes | None" = None) -> "Axes":
-    """Draw a fitted model's training loss, and its validation loss and score if it has them.
+    """Draw a model's training loss by epoch, and any validation loss and score. Needs matplotlib.
 
-    A tabular estimator gets one line of each kind per member. Scores go on a second axis at the
-    right. Without `ax`, a new pyplot figure is made. Returns the Axes of the losses.
+    Parameters
+    ----------
+    model : MLPClassifier, MLPRegressor, TabularClassifier or TabularRegressor
+        Fitted, and not by "lbfgs". A tabular model gets lines for each of its networks.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new pyplot figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        That of the losses. Scores go on a second one, with its scale at the right.
+
+    Examples
+    --------
+    >>> import eigenmlp as em
+    >>> model = em.MLPRegressor(learning_rate="cosine", max_iter=50).fit([[0], [1]], [0, 2])
+    >>> ax = em.plot_curves(model)  # ax.figure.savefig("curves.png") would save it
+    >>> [line.get_label() for line in ax.lines]
+    ['training loss']
     """
     require_matplotlib()
     members = getattr(model, "estimators_", [model])

@@ -36,11 +36,38 @@ def plot_explanation(
     output: Any = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Draw a fitted tabular model's importances; given one row as `X`, that row's reasons; or,
-    given some rows and a `column` by name or position, what its values do to the prediction.
+    """Draw a tabular model's importances, one row's reasons or a column's effect. Needs matplotlib.
 
-    `output` is the class, or the one of several targets, that is explained. Without `ax`, a new
-    pyplot figure is made.
+    Parameters
+    ----------
+    model : TabularClassifier or TabularRegressor
+        Fitted. With nothing else, the importances of its columns are drawn.
+    X : table or dict, optional
+        One row, to draw what each column adds to its prediction; or with `column`, many rows.
+    column : str or int, optional
+        A name or position, to draw what that column's values in `X` do to the prediction.
+    output : optional
+        With `X`, the class to explain, or the name or position of one of several targets.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new pyplot figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import eigenmlp as em
+    >>> rng = np.random.default_rng(0)
+    >>> X = {"area": rng.uniform(25, 140, 200), "floor": rng.integers(9, size=200)}
+    >>> rent = 10 * X["area"] + 40 * X["floor"]
+    >>> model = em.TabularRegressor(preset="fast", random_state=0).fit(X, rent)
+    >>> importances = em.plot_explanation(model)
+    >>> effect = em.plot_explanation(model, X, column="area")
+    >>> reasons = em.plot_explanation(model, {"area": 130, "floor": 4})
+    >>> [label.get_text() for label in reasons.get_yticklabels()]
+    ['area = 130', 'floor = 4']
     """
     require_matplotlib()
     record = model.to_record() if hasattr(model, "to_record") else None

@@ -42,7 +42,29 @@ Format = Numbers | Dates | Times | Durations | Categories | Flags | Text
 
 @dataclass(frozen=True)
 class Column:
-    """How a model reads one column, and what it expects of it."""
+    """How a model reads one column, and what it expects of it: an entry of `columns_`.
+
+    Attributes
+    ----------
+    name : str
+        As in the training table.
+    kind : str
+        "number", "date", "time", "boolean", "category", "text" or "unused".
+    reason : str
+        Why an unused column is left out.
+    gaps : float
+        The share of training's cells that were missing; 1 if that is not known.
+    format, range
+        For the model's own use: how the cells are written, and where training's values lay.
+
+    Examples
+    --------
+    >>> import eigenmlp as em
+    >>> X = {"size": [3.5, None, 4.8, 2.6], "sold": ["yes", "no", "no", "yes"]}
+    >>> model = em.TabularRegressor(preset="fast", random_state=0).fit(X, [7, 2, 9, 5])
+    >>> [(column.name, column.kind, column.gaps) for column in model.columns_]
+    [('size', 'number', 0.25), ('sold', 'boolean', 0.0)]
+    """
 
     name: str
     kind: str  # "number", "date", "time", "boolean", "category", "text" or "unused"

@@ -26,11 +26,9 @@ def read_table(
     encoding: str = "utf-8",
     sheet: str | int | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Parquet or Excel file for `TabularClassifier` or `TabularRegressor`.
+    r"""Read a CSV, TSV, Parquet or Excel file for `TabularClassifier` or `TabularRegressor`.
 
-    The separator and the header are found, and titles and empty rows are skipped. The cells of a
-    text file stay text, for the model to read: it decides each column's type once, in `fit`. The
-    index holds each row's line in the file or row in the sheet, so that an error can name it.
+    The separator and the header are found, and titles and empty rows are skipped.
 
     Parameters
     ----------
@@ -44,6 +42,24 @@ def read_table(
         The encoding of a text file.
     sheet : str or int, optional
         The name of a workbook's sheet, or its position from 0, if several hold a table.
+
+    Returns
+    -------
+    DataFrame of shape (rows, columns)
+        The cells of a text file stay text, for the model to read: it decides each column's type
+        once, in `fit`. The index holds each row's line in the file or row in the sheet, so that an
+        error can name it.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import eigenmlp as em
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "flats.csv")
+    ...     _ = path.write_text("city;rent\nGraz;950,50\nLyon;1200\n")
+    ...     table = em.read_table(path)
+    >>> table["rent"].to_dict()
+    {2: '950,50', 3: '1200'}
     """
     remarks: Remarks = []
     with open_table(path, remarks, decimal, date_order, encoding, sheet) as table:
