@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.20...4.0)
+include(cmake/prefer_clang_cl.cmake)
 project(eigenmlp LANGUAGES CXX)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -13,13 +14,32 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # pybind11 would turn on link-time optimisation, which only slows this build.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 
+# The engine is written in the vector operators of GCC and Clang. NN needs nothing special.
+include(CMakeDependentOption)
+cmake_dependent_option(EIGENMLP_ENGINE "Build the engine, which all but NN needs" ON
+                       "CMAKE_CXX_COMPILER_ID MATCHES \"GNU|Clang|IntelLLVM\"" OFF)
+
+if(MSVC)
+  add_compile_options(/utf-8)
+endif()
+# A fused multiply-add rounds once where a product and a sum round twice. Without it NN rounds as
+# the original does, and a sum in the engine rounds alike on any number of threads.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL MSVC)
+  add_compile_options($<$<BOOL:${MSVC}>:/clang:>-ffp-contract=off)
+endif()
+if(MINGW)
+  add_link_options(-static) # Python does not look for the compiler's DLLs on PATH.
+endif()
+
 include(third_party/eigen/vendor.cmake)
 add_library(eigenmlp_eigen INTERFACE)
 target_include_directories(eigenmlp_eigen SYSTEM INTERFACE "${EIGENMLP_EIGEN_INCLUDE}")
 target_compile_definitions(eigenmlp_eigen INTERFACE EIGEN_MPL2_ONLY)
 target_compile_features(eigenmlp_eigen INTERFACE cxx_std_17)
 
-add_subdirectory(cpp/engine)
+if(EIGENMLP_ENGINE)
+  add_subdirectory(cpp/engine)
+endif()
 
 option(EIGENMLP_NATIVE_CHECK "Build only the engine's check program, which needs no Python" OFF)
 if(EIGENMLP_NATIVE_CHECK)
@@ -27,24 +47,30 @@ if(EIGENMLP_NATIVE_CHECK)
   return()
 endif()
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+# The Python of another system cannot be run, and pybind11 is then told the modules' file ending.
+if(NOT CMAKE_CROSSCOMPILING)
+  set(interpreter Interpreter)
+endif()
+find_package(Python 3.11 REQUIRED COMPONENTS ${interpreter} Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
 add_subdirectory(cpp/original)
 
 pybind11_add_module(_core cpp/bindings/core.cpp cpp/bindings/cpu.cpp)
 target_link_libraries(_core PRIVATE eigenmlp_original)
-if(MSVC AND EIGENMLP_X86_64)
-  # clang-cl offers _xgetbv only with this.
-  set_source_files_properties(cpp/bindings/cpu.cpp PROPERTIES COMPILE_OPTIONS -mxsave)
-endif()
+target_compile_definitions(_core PRIVATE EIGENMLP_HAS_ENGINE=$<BOOL:${EIGENMLP_ENGINE}>
+                                         EIGENMLP_EIGEN_VERSION="${EIGENMLP_EIGEN_FOUND}")
 install(TARGETS _core LIBRARY DESTINATION eigenmlp)
+
+if(NOT EIGENMLP_ENGINE)
+  message(WARNING "Building only NN. The estimators need the engine, and it needs Clang or GCC.")
+  return()
+endif()
 
 # Its arithmetic is in two C headers of the package, which exported models hold too.
 pybind11_add_module(_tabular cpp/bindings/tabular.cpp)
 target_include_directories(_tabular PRIVATE python)
-target_compile_options(_tabular PRIVATE $<$<BOOL:${MSVC}>:/clang:>-ffp-contract=off
-                                        $<$<BOOL:${MSVC}>:/clang:>-fno-math-errno)
+target_compile_options(_tabular PRIVATE $<$<BOOL:${MSVC}>:/clang:>-fno-math-errno)
 install(TARGETS _tabular LIBRARY DESTINATION eigenmlp)
 
 foreach(isa IN LISTS EIGENMLP_ISAS)

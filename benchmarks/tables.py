@@ -1,7 +1,7 @@
 """Held-out error and fit time of the tabular estimators beside CatBoost and LightGBM.
 
     python benchmarks/tables.py [--presets fast default best] [--splits 3] [--only NAME ...]
-    python benchmarks/tables.py --folder FOLDER
+    python benchmarks/tables.py --folder FOLDER [--chart FILE]
 
 The tables are those below, each split 75/25 several times, or those of a folder. That has a
 NAME.parquet for each, whose column `part` says "train" or "test", and an index.csv with the columns
@@ -23,6 +23,7 @@ from sklearn.model_selection import train_test_split
 
 import eigenmlp as em
 from boosters import Booster
+from tables_chart import draw_chart
 
 BOOSTERS = ["catboost", "lightgbm"]
 LEAST_RATIO = 0.8  # In the mean of the errors, so that a few large wins cannot carry it.
@@ -122,13 +123,23 @@ def report(preset, errors, seconds, numbers_only):
     print("; ".join(f"{name} {value:.3g}" for name, value in figures.items()))
 
 
+def chart(errors, seconds, path):
+    ratios = errors.div(errors[BOOSTERS].min(axis=1), axis=0)
+    means = {"seconds": seconds, "error": ratios.clip(LEAST_RATIO)}
+    means = pd.DataFrame({name: table.agg(geometric_mean) for name, table in means.items()})
+    draw_chart(means, ratios["default"], path)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--presets", nargs="+", default=["default"])
     parser.add_argument("--folder", type=Path)
     parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--only", nargs="+", metavar="NAME")
+    parser.add_argument("--chart", type=Path, help="draw the results into this file")
     args = parser.parse_args()
+    if args.chart and "default" not in args.presets:
+        parser.error("the chart needs the default preset")
     warnings.simplefilter("ignore")
 
     names, rows, numbers_only = [*BOOSTERS, *args.presets], [], {}
@@ -150,6 +161,8 @@ def main():
     found = found.groupby(["table", "name"]).agg(geometric_mean).unstack()
     for preset in args.presets:
         report(preset, found.error, found.seconds, pd.Series(numbers_only))
+    if args.chart:
+        chart(found.error, found.seconds, args.chart)
 
 
 if __name__ == "__main__":

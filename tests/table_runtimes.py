@@ -2,16 +2,14 @@
 
 import ctypes
 import os
-import subprocess
 
 import numpy as np
 import onnx
 import onnxruntime
 import pandas as pd
 
+import c_compiler
 import eigenmlp as em
-
-STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror"]
 
 
 def strings(column):
@@ -51,12 +49,9 @@ class OnnxTable:
 
 class CTable:
     def __init__(self, model, folder, compiler=None, flags=("-O2",)):
-        compiler = compiler or os.environ.get("CC", "cc")
         source, library = folder / "table.c", folder / f"{len(os.listdir(folder))}.so"
         source.write_text(em.to_c(model), encoding="ascii")
-        language = ["-x", "c++", "-std=c++11"] if "++" in compiler else ["-std=c99"]
-        command = [compiler, *language, *STRICT, *flags, "-shared", "-fPIC", source, "-lm"]
-        subprocess.run([*command, "-o", library], check=True)
+        c_compiler.build(source, library, *flags, *c_compiler.SHARED, "-lm", compiler=compiler)
         self.library, self.classes = ctypes.CDLL(str(library)), getattr(model, "classes_", None)
         self.n_outputs = np.size(model.target_name_ if self.classes is None else self.classes)
         n_features = sum(column.kind != "unused" for column in model.columns_)

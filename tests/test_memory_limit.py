@@ -7,7 +7,7 @@ import pytest
 import eigenmlp as em
 from eigenmlp import memory
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows refuses by itself")
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no control groups")
 LIMIT = str(200 * 2**20)
 
 

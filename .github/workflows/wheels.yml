@@ -25,7 +25,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, windows-latest]
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/download-artifact@v4
@@ -33,7 +33,7 @@ jobs:
           name: sdist
       - run: tar --strip-components=1 -xzf eigenmlp-*.tar.gz
         shell: bash
-      - run: pipx run "cibuildwheel>=3,<4"
+      - run: pipx run "cibuildwheel>=3.2,<4"
       - uses: actions/upload-artifact@v4
         with:
           name: wheels-${{ matrix.os }}

@@ -147,9 +147,8 @@ py::bytes format_run(const Eigen::VectorXf& losses, const Eigen::VectorXf& predi
 }  // namespace
 
 PYBIND11_MODULE(_core, module) {
-  module.attr("EIGEN_VERSION") = std::to_string(EIGEN_WORLD_VERSION) + "." +
-                                 std::to_string(EIGEN_MAJOR_VERSION) + "." +
-                                 std::to_string(EIGEN_MINOR_VERSION);
+  module.attr("EIGEN_VERSION") = EIGENMLP_EIGEN_VERSION;
+  module.attr("HAS_ENGINE") = bool(EIGENMLP_HAS_ENGINE);
   module.def("cpu_isas", &cpu_isas);
   module.def("format_run", &format_run, "losses"_a, "predictions"_a, "labels"_a);
   bind_crand(module);

@@ -4,7 +4,7 @@
 // unwinding its stack. Through C++ destructors that aborts the process, so such a thread is parked.
 #pragma once
 
-#include <Python.h>
+#include <pybind11/pybind11.h>
 
 #include <chrono>
 #include <exception>
@@ -33,7 +33,7 @@ class ReleasedGil {
 
  private:
   template <class F>
-  __attribute__((noinline)) static bool park_if_ended(F f) {
+  PYBIND11_NOINLINE static bool park_if_ended(F f) {
     struct Guard {
       bool returned = false;
       const int exceptions = std::uncaught_exceptions();

@@ -1,8 +1,6 @@
 add_library(eigenmlp_original STATIC crand.cpp dataset.cpp nn.cpp printout.cpp)
 target_include_directories(eigenmlp_original PUBLIC ..)
 target_link_libraries(eigenmlp_original PUBLIC eigenmlp_eigen)
-# A fused multiply-add rounds once where the original rounds twice.
-target_compile_options(eigenmlp_original PUBLIC $<IF:$<BOOL:${MSVC}>,/utf-8,-ffp-contract=off>)
 
 add_executable(eigenmlp-original main.cpp)
 target_link_libraries(eigenmlp-original PRIVATE eigenmlp_original)

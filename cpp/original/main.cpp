@@ -8,7 +8,26 @@
 #include "original/nn.hpp"
 #include "original/printout.hpp"
 
+#if defined(_WIN32)
+#define NOMINMAX 1
+#include <fcntl.h>
+#include <io.h>
+#include <windows.h>
+#endif
+
 namespace {
+
+#if defined(_WIN32)
+// The last line is Chinese, in UTF-8. A console keeps its code page after the program ends.
+const struct Utf8Console {
+  const UINT before = GetConsoleOutputCP();
+  Utf8Console() {
+    _setmode(1, _O_BINARY);  // or the C library may recode it
+    SetConsoleOutputCP(CP_UTF8);
+  }
+  ~Utf8Console() { SetConsoleOutputCP(before); }
+} utf8_console;
+#endif
 
 constexpr char kUsage[] =
     "usage: eigenmlp-original [--libc msvc|glibc]\n"

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 _Floats: TypeAlias = NDArray[np.float32]
 
 EIGEN_VERSION: str
+HAS_ENGINE: bool  # Whether the other compiled modules were built.
 
 def cpu_isas() -> list[str]:
     """The instruction sets that this processor and system can run, narrowest first."""

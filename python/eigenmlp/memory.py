@@ -21,14 +21,17 @@ def require_memory(what: str, count: int, item_size: int = 4) -> None:
 
 
 def _memory_limit() -> int:
-    limits = [sys.maxsize]
-    if sys.platform != "win32":  # Windows refuses the allocation itself.
-        import resource
+    if sys.platform == "win32":
+        import ctypes
 
-        limits += [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_container_limits()]
-        cap, _ = resource.getrlimit(resource.RLIMIT_AS)
-        limits += [] if cap == resource.RLIM_INFINITY else [cap]
-    return min(limits)
+        status = (ctypes.c_uint64 * 8)(64)  # MEMORYSTATUSEX: its size, then the machine's memory
+        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        return int(status[1])
+    import resource
+
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_container_limits()]
+    cap, _ = resource.getrlimit(resource.RLIMIT_AS)
+    return min(limits if cap == resource.RLIM_INFINITY else [cap, *limits])
 
 
 def _container_limits() -> list[int]:

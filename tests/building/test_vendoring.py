@@ -22,23 +22,48 @@ def home(tmp_path):
 
 
 def headers(folder, version):
-    macros = folder / "Eigen/src/Core/util/Macros.h"
-    macros.parent.mkdir(parents=True)
-    parts = zip(("WORLD", "MAJOR", "MINOR"), version.split("."), strict=True)
-    macros.write_text("".join(f"#define EIGEN_{name}_VERSION {n}\n" for name, n in parts))
+    (folder / "Eigen/src/Core/util").mkdir(parents=True)
     (folder / "Eigen/Core").touch()
+    file, numbers = "src/Core/util/Macros.h", version.split(".")
+    if numbers[0] != "3":
+        file, numbers = "Version", ["3", *numbers]
+    parts = zip(("WORLD", "MAJOR", "MINOR", "PATCH"), numbers, strict=False)
+    lines = "".join(f"#define EIGEN_{name}_VERSION {n}\n" for name, n in parts)
+    (folder / "Eigen" / file).write_text(lines)
     return folder
 
 
-def archive(home, version="3.3.9"):
-    source = headers(home.parent / "eigen", version)
-    path = Path(shutil.make_archive(source, "gztar", source.parent, source.name))
-    return {"URL": path.as_uri(), "SHA256": hashlib.sha256(path.read_bytes()).hexdigest()}
+def archive(home, name="eigen", format="gztar"):
+    """Options for an archive of made-up headers, with the hash of those headers."""
+    source = headers(home.parent / name, "3.3.9")
+    listing = "".join(
+        f"{hashlib.sha256((source / file).read_bytes()).hexdigest()}  {file}\n"
+        for file in ("Eigen/Core", "Eigen/src/Core/util/Macros.h")
+    )
+    (source / "Eigen/CMakeLists.txt").write_text(name)
+    path = Path(shutil.make_archive(source, format, source.parent, source.name))
+    return {"URLS": path.as_uri(), "SHA256": hashlib.sha256(listing.encode()).hexdigest()}
+
+
+def altered(home):
+    options = archive(home, "altered")
+    (home.parent / "altered/Eigen/Core").write_text("// one more line")
+    shutil.make_archive(home.parent / "altered", "gztar", home.parent, "altered")
+    return options
+
+
+def web_page(home):
+    (home.parent / "page").write_text("<html>Please sign in</html>")
+    return {"URLS": (home.parent / "page").as_uri()}
+
+
+def absent(home):
+    return {"URLS": (home / "absent").as_uri()}
 
 
 def vendor(home, **options):
     """Runs with only `home` on PATH and a local URL, so that nothing is fetched."""
-    options = {"URL": (home / "absent").as_uri(), **options}
+    options = absent(home) | options
     defines = [f"-DEIGENMLP_EIGEN_{name}={value}" for name, value in options.items()]
     done = subprocess.run(
         [CMAKE, *defines, "-P", home / "vendor.cmake"],
@@ -63,16 +88,20 @@ def test_a_failing_micromamba_gives_way_to_the_archive(home):
     (home / "micromamba").write_text("#!/bin/sh\necho no channel; exit 1\n")
     (home / "micromamba").chmod(0o755)
     assert "no channel" in vendor(home)[1]
-    assert "came from: archive" in vendor(home, **archive(home))[1]
+    assert "came from: file:" in vendor(home, **archive(home))[1]
+
+
+@pytest.mark.parametrize("first", [absent, altered, web_page])
+def test_the_mirror_answers_for_a_bad_source_however_it_packs(home, first):
+    mirror = archive(home, "mirror", "zip")["URLS"]
+    urls = f"{first(home)['URLS']};{mirror}"
+    assert f"came from: {mirror}" in vendor(home, **archive(home) | {"URLS": urls})[1]
+    assert (home / "include/Eigen/Core").read_text() == ""
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [
-        (lambda home: {}, "not on PATH"),
-        (lambda home: archive(home) | {"SHA256": "0" * 64}, "its SHA-256 is"),
-        (lambda home: archive(home, "3.3.8"), "in it is 3.3.8"),
-    ],
+    [(absent, "not on PATH"), (altered, "headers' SHA-256 is"), (web_page, "not an archive")],
 )
 def test_no_source_leaves_nothing_and_shows_the_option(home, options, cause):
     status, message = vendor(home, **options(home))
@@ -82,7 +111,9 @@ def test_no_source_leaves_nothing_and_shows_the_option(home, options, cause):
     assert not (home / "include").exists()
 
 
-@pytest.mark.parametrize(("version", "accepted"), [("3.3.9", 1), ("3.4.0", 1), ("3.3.7", 0)])
+@pytest.mark.parametrize(
+    ("version", "accepted"), [("3.3.9", 1), ("3.4.0", 1), ("5.0.1", 1), ("3.3.7", 0), ("6.0.0", 0)]
+)
 def test_a_packagers_own_eigen(home, version, accepted):
     status, message = vendor(home, DIR=headers(home.parent / "own", version))
     assert (status == 0) == accepted

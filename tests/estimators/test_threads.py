@@ -57,7 +57,6 @@ def test_n_jobs_starts_threads_only_for_work_that_pays(n_jobs, rows, helpers):
     assert max(seen) == helpers
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
 @pytest.mark.parametrize(
     "settings",
     [{"batch_size": 1}, {"batch_size": 200}, {"batch_size": 400_000}, {"solver": "lbfgs"}],
@@ -70,17 +69,23 @@ def test_ctrl_c_inside_one_long_epoch(settings):
         if frame.f_code.co_filename.endswith(
             ("stochastic.py", "lbfgs.py")
         ) and frame.f_locals.keys() & {"engine_hooks", "self"}:
-            signal.setitimer(signal.ITIMER_REAL, 0)
+            taken.set()
+            signal.signal(signal.SIGINT, lambda *_: None)
             raise KeyboardInterrupt
 
-    previous = signal.signal(signal.SIGALRM, interrupt_once_training)
-    signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+    def keep_pressing():
+        while not taken.wait(0.05):
+            signal.raise_signal(signal.SIGINT)
+
+    previous, taken = signal.signal(signal.SIGINT, interrupt_once_training), threading.Event()
+    (presser := threading.Thread(target=keep_pressing)).start()
     try:
         with pytest.raises(KeyboardInterrupt):
             model.fit(X, y)
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+        taken.set()
+        presser.join()
+        signal.signal(signal.SIGINT, previous)
     assert model.n_iter_ == 0  # it did not wait for the epoch's end
     assert np.isfinite(model.predict_proba(X[:5])).all()
     model.set_params(solver="adam", batch_size="auto").partial_fit(X[:9], y[:9])

@@ -2,9 +2,6 @@
 
 import ctypes
 import itertools
-import os
-import shutil
-import subprocess
 import warnings
 
 import numpy as np
@@ -13,10 +10,11 @@ import onnxruntime
 import pytest
 from sklearn.exceptions import ConvergenceWarning
 
+import c_compiler
 import eigenmlp as em
 from eigenmlp.engine.network import Scaling
 from eigenmlp.export.predictor import read_predictor
-from table_runtimes import STRICT, CTable, OnnxTable
+from table_runtimes import CTable, OnnxTable
 
 TASKS = [
     "one_class",
@@ -40,8 +38,6 @@ def task(request):
 @pytest.fixture(params=[None, "clang", "c++", "clang++"])
 def compiler(request):
     """None is the system's C compiler."""
-    if request.param and not shutil.which(request.param):
-        pytest.skip(f"needs {request.param}")
     return request.param
 
 
@@ -132,7 +128,7 @@ class Compiled:
     """Calls the compiled source, and shapes its results as Python's."""
 
     def __init__(self, model, library):
-        self.model, self.library = model, ctypes.CDLL(library)
+        self.model, self.library = model, ctypes.CDLL(str(library))
         self.failures = None
 
     def call(self, function, X, dtype, *row_shape):
@@ -178,11 +174,7 @@ def compile_c(tmp_path):
         """The path of what was built."""
         path = tmp_path / f"source{next(numbers)}.c"
         path.write_text(source, encoding="ascii")
-        output = path.with_suffix(".out")
-        compiler = compiler or os.environ.get("CC", "cc")
-        language = ["-x", "c++", "-std=c++11"] if compiler.endswith("++") else ["-std=c99"]
-        subprocess.run([compiler, *language, *STRICT, path, *arguments, "-o", output], check=True)
-        return output
+        return c_compiler.build(path, path.with_suffix(".out"), *arguments, compiler=compiler)
 
     return run
 
@@ -191,7 +183,7 @@ def compile_c(tmp_path):
 def in_c(compile_c):
     def build(model, flags=("-O1",), compiler=None, **options):
         source = em.to_c(model, **options)
-        return Compiled(model, compile_c(source, "-shared", "-fPIC", *flags, compiler=compiler))
+        return Compiled(model, compile_c(source, *c_compiler.SHARED, *flags, compiler=compiler))
 
     return build
 

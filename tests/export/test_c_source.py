@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit
 
 import eigenmlp as em
+from c_compiler import SANITIZED
 
 BUILDS = [["-O0"], ["-O2"], ["-O3", "-march=native"], ["-O2", "-DMODEL_NO_VECTORS"]]
 
@@ -48,9 +49,8 @@ def test_odd_widths_read_nothing_beyond_their_arrays(compile_c, fitted, weights,
           return (int)model_predict(x, 5, places);
         }
     """
-    checks = "-fsanitize=address,undefined", "-fno-sanitize-recover=all"
     subprocess.run(
-        [compile_c(em.to_c(model, weights=weights) + main, *checks, *vectors)], check=True
+        [compile_c(em.to_c(model, weights=weights) + main, *SANITIZED, *vectors)], check=True
     )
 
 
@@ -130,7 +130,7 @@ def test_two_models_in_one_program_with_no_library(compile_c, fitted, tmp_path):
           return 0;
         }}
     """
-    program = compile_c(main, tmp_path / "first.c", "-fsanitize=address,undefined")
+    program = compile_c(main, tmp_path / "first.c", *SANITIZED)
     done = subprocess.run([program], capture_output=True, text=True, check=True)
     words = done.stdout.split()
     assert done.stderr == ""
@@ -143,3 +143,9 @@ def test_two_models_in_one_program_with_no_library(compile_c, fitted, tmp_path):
 def test_the_name_is_an_identifier(fitted, name):
     with pytest.raises(ValueError, match="C identifier"):
         em.to_c(fitted("binary")[0], name)
+
+
+def test_gcc_for_windows_compiles_it_with_avx(fitted, compile_c):
+    source = em.to_c(fitted("multiclass")[0])
+    built = compile_c(source, "-S", "-O0", "-mavx2", compiler="x86_64-w64-mingw32-gcc")
+    assert "%ymm" not in built.read_text()  # It would put them on a stack aligned for half that.

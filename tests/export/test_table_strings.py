@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import eigenmlp as em
+from c_compiler import SANITIZED
 from table_runtimes import CTable, OnnxTable, assert_same_answers
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigenmlp.DataWarning")
@@ -151,6 +152,6 @@ def test_two_models_read_any_bytes_within_bounds(prose, compile_c):
     }
     """
     source = em.to_c(prose[0], "model_v2") + em.to_c(towns, "towns") + main + "\n"
-    flags = "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-lm"
+    flags = "-O1", *SANITIZED, "-lm"
     run = subprocess.run([compile_c(source, *flags)], capture_output=True, text=True)
     assert (run.returncode, run.stdout) == (0, "158"), run.stderr

@@ -12,7 +12,7 @@ from eigenmlp.original.crossvalidation import RECORDED
 from eigenmlp.original.program import STANDALONE
 
 EIGENMLP = [sys.executable, "-m", "eigenmlp"]
-IS_EXACT = platform.machine() == "x86_64" and _core.EIGEN_VERSION == "3.3.9"
+IS_EXACT = platform.machine() in ("x86_64", "AMD64") and _core.EIGEN_VERSION == "3.3.9"
 
 
 @pytest.mark.parametrize("libc", ["msvc", "glibc"])
@@ -85,7 +85,6 @@ def test_ctrl_c(monkeypatch, capsys):
     assert capsys.readouterr().err == "eigenmlp: interrupted\n"
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows reports a closed pipe otherwise")
 @pytest.mark.parametrize("arguments", [["info"], ["demo", "--format=original"]])
 def test_a_closed_pipe_is_quiet(arguments):
     reading, writing = os.pipe()

@@ -82,7 +82,7 @@ def assert_same():
 @pytest.fixture(scope="session")
 def forge():
     def rewrite(content, edit):
-        """The file after edit(header), with a checksum made as docs/saving.md defines it."""
+        """The file after edit(header), with its checksum as in docs/reference/model-files.md."""
         start = 8 + int.from_bytes(content[:8], "little")
         header = json.loads(content[8:start])
         metadata = header["__metadata__"]

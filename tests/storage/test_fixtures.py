@@ -118,7 +118,9 @@ def resumed_bits(name):
     return hashlib.sha256(b"".join(a.tobytes() for a in model.coefs_ + model.intercepts_))
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="other processors round differently")
+@pytest.mark.skipif(
+    platform.machine() not in ("x86_64", "AMD64"), reason="other processors round differently"
+)
 @pytest.mark.usefixtures("isa")
 @pytest.mark.parametrize("isa", ["baseline"], indirect=True)
 @pytest.mark.parametrize("name", RESUMED_BITS)

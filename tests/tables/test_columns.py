@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import re
 
 import numpy as np
 import pandas as pd
@@ -51,7 +52,10 @@ def test_numbers(cells, expected):
 )
 def test_dates(layout):
     moments = pd.to_datetime(["2024-01-31 00:05", "2023-03-04 12:30", "1999-12-01 17:45"])
-    column, values = infer([moment.strftime(layout) for moment in moments])
+    # Field by field, since Windows's strftime takes only its code page's characters.
+    column, values = infer(
+        [re.sub("%.", lambda field, at=at: at.strftime(field[0]), layout) for at in moments]
+    )
     assert column.kind == "date"
     assert values.tolist() == seconds(*(moments if "%M" in layout else moments.normalize()))
 

@@ -85,6 +85,17 @@ def test_predict_streams_the_rows_in_order(files, model, run, monkeypatch):
     np.testing.assert_allclose(written.iloc[:, 1:], loaded.predict_proba(table), rtol=1e-5)
 
 
+def test_predict_to_a_file_replaces_only_an_earlier_answer(clean, model, run, write, monkeypatch):
+    monkeypatch.setattr(predict, "_HELD_CHARACTERS", 100)
+    table, output = write(clean.replace("Lyon", "Łódź")), write("earlier", "out.csv")
+    assert run("predict", model, write("a,b\n1,2\n", "bad.csv"), "--output", output).code == 2
+    assert output.read_text() == "earlier"
+    assert run("predict", model, table, "--keep", "city", "--output", output)[:2] == (0, "")
+    assert output.read_bytes() == run("predict", model, table, "--keep", "city").out.encode()
+    for taken, role in ((model, "the model"), (table, "the table")):
+        assert f"would overwrite {role}" in run("predict", model, table, "--output", taken).err
+
+
 @pytest.mark.parametrize("block_bytes", [256, 2**22])
 def test_predict_says_what_it_skipped_or_did_not_know(block_bytes, model, run, write, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", block_bytes)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from eigenmlp.cli.terminal import escaped, safe_streams, say
+from eigenmlp.cli.terminal import escaped, is_closed_pipe, safe_streams, say
 from eigenmlp.version import __version__
 
 _COMMANDS = ("train", "predict", "evaluate", "export", "demo", "crossvalidate", "info")
@@ -34,11 +34,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         except KeyboardInterrupt:
             say("eigenmlp: interrupted")
             status = _INTERRUPTED
-        except BrokenPipeError:
-            status = _PIPE_CLOSED
         except (ValueError, OSError, MemoryError, ImportError) as error:
-            say(f"eigenmlp: error: {_explain(error)}")
-            status = _MISTAKE
+            status = _PIPE_CLOSED if is_closed_pipe(error) else _MISTAKE
+            if status == _MISTAKE:
+                say(f"eigenmlp: error: {_explain(error)}")
     return status
 
 

@@ -4,6 +4,7 @@ import argparse
 
 from eigenmlp.cli.experiment_options import add_experiment_options, experiment_settings
 from eigenmlp.cli.subcommand import Subparsers
+from eigenmlp.cli.terminal import show
 
 
 def register(subparsers: Subparsers) -> None:
@@ -29,5 +30,5 @@ def run(args: argparse.Namespace) -> int:
     limits = {"tolerance": args.tolerance, "timeout": args.timeout}
     limits = {name: value for name, value in limits.items() if value is not None}
     result = crossvalidate(args.binary, args.output, **limits, **experiment_settings(args))
-    print(result)
+    show(str(result))
     return 0 if result.ok else 1

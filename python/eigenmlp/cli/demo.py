@@ -1,11 +1,11 @@
 """`eigenmlp demo`: the blog post's experiment."""
 
 import argparse
-import sys
 from typing import TYPE_CHECKING
 
 from eigenmlp.cli.experiment_options import add_experiment_options, experiment_settings
 from eigenmlp.cli.subcommand import Subparsers
+from eigenmlp.cli.terminal import show
 from eigenmlp.plot.demo import save_demo_plot
 from eigenmlp.plot.figures import check_plot_path
 
@@ -51,8 +51,7 @@ def run(args: argparse.Namespace) -> int:
     report = accuracy_report(nn.y_true, nn.ForWard())
 
     if args.format == "original":
-        # As bytes: the label is Chinese, whatever the terminal's encoding.
-        sys.stdout.buffer.write(_core.format_run(losses, report.y_pred, report.y_true))
+        show(_core.format_run(losses, report.y_pred, report.y_true).decode(), end="")
     else:
         print(
             f"The post's network: {experiment.n_features}-{experiment.hidden}-1, "

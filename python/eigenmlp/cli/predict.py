@@ -7,6 +7,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from eigenmlp.cli.decisions import add_cut_arguments, read_cut
+from eigenmlp.cli.outputs import check_output
 from eigenmlp.cli.subcommand import Subparsers
 from eigenmlp.cli.table_files import add_table_arguments, load_model, reading_options
 from eigenmlp.cli.terminal import say_all, show
@@ -47,14 +48,18 @@ def register(subparsers: Subparsers) -> None:
         metavar="SHARE",
         help="add the ends of a range that holds this share of the true amounts, such as 0.9",
     )
+    parser.add_argument("--output", metavar="FILE", help="write here, and not to standard output")
     add_cut_arguments(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
     from eigenmlp.cli.answers import Answers
+    from eigenmlp.storage.atomic import replace_file
     from eigenmlp.tables.reading import open_table
 
+    if args.output is not None:
+        check_output("--output", args.output, {args.model: "the model", args.table: "the table"})
     model = load_model(args.model)
     remarks: Remarks = []
     answers = Answers(model, read_cut(args, model, remarks), args.interval, args.explain, remarks)
@@ -67,8 +72,12 @@ def run(args: argparse.Namespace) -> int:
                 output.write(text)
         say_all(remarks)
         output.seek(0)
-        while text := output.read(_HELD_CHARACTERS):
-            show(text, end="")
+        texts = iter(lambda: output.read(_HELD_CHARACTERS), "")
+        if args.output is None:
+            for text in texts:
+                show(text, end="")
+        else:
+            replace_file(args.output, map(str.encode, texts))
     return 0
 
 

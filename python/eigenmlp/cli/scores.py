@@ -76,7 +76,7 @@ def regression_scores(truth: NDArray[np.float64], predicted: NDArray[np.float64]
 
 
 def headline(scores: dict[str, Any]) -> str:
-    def shown(key: str, style: str = ".3f") -> str:
+    def shown(key: str, style: str = "z.3f") -> str:
         return "undefined" if scores[key] is None else format(scores[key], style)
 
     if "accuracy" not in scores:

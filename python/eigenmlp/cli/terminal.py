@@ -3,6 +3,7 @@
 Labels, names and paths may hold control codes, which a terminal would obey.
 """
 
+import errno
 import os
 import re
 import sys
@@ -37,7 +38,15 @@ def say_all(remarks: Iterable[str]) -> None:
 def show(result: str, end: str = "\n") -> None:
     """Print a result in UTF-8, which holds any label. A file or a pipe gets the data unchanged."""
     text = escaped(result) if sys.stdout.isatty() else result
-    sys.stdout.buffer.write(f"{text}{end}".encode(errors="backslashreplace"))
+    data = memoryview(f"{text}{end}".encode(errors="backslashreplace"))
+    while data:  # Unbuffered, as under `python -u`, a Windows console takes 32 kB at a time.
+        data = data[sys.stdout.buffer.write(data) :]
+
+
+def is_closed_pipe(error: Exception) -> bool:
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None and error.winerror is None  # All that its C library says.
+    return isinstance(error, BrokenPipeError)
 
 
 @contextmanager

@@ -3,10 +3,21 @@
 import os
 from functools import cache
 from importlib import import_module
-from typing import cast
+from typing import NoReturn, cast
 
-from eigenmlp._core import cpu_isas
+from eigenmlp._core import HAS_ENGINE, cpu_isas
 from eigenmlp.engine.interface import CompiledEngine
+
+WITHOUT_ENGINE = (
+    "eigenmlp was built without its engine, which all but NN needs. The engine takes Clang or GCC. "
+    "On Windows, open the Visual Studio Installer, choose Modify, and under 'Desktop development "
+    "with C++' add 'C++ Clang tools for Windows'. Then, in eigenmlp's source folder, run: "
+    "pip install --force-reinstall --no-deps ."
+)
+
+
+def refuse_without_engine(*arguments: object) -> NoReturn:
+    raise ImportError(WITHOUT_ENGINE)
 
 
 @cache
@@ -23,4 +34,6 @@ def isa() -> str:
 
 @cache
 def compiled() -> CompiledEngine:
+    if not HAS_ENGINE:
+        refuse_without_engine()
     return cast(CompiledEngine, import_module(f"eigenmlp._engine_{isa()}"))

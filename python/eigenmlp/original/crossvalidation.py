@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from eigenmlp._core import HAS_ENGINE
 from eigenmlp.original.arguments import as_nonnegative
 from eigenmlp.original.comparison import Comparison
 from eigenmlp.original.data import LIBCS
@@ -26,7 +27,24 @@ TIMEOUT = 10.0
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """The comparisons of `crossvalidate`. It is true if all pass, and prints as a table."""
+    """What `crossvalidate` returns. It is true if all comparisons pass, and prints as a table.
+
+    Attributes
+    ----------
+    comparisons : tuple of Comparison
+        For each output, that output against NN; and then the engine against NN, if it is built.
+    tolerance : float
+        As given to `crossvalidate`.
+    ok : bool
+        Whether all comparisons pass.
+
+    Examples
+    --------
+    >>> import eigenmlp as em
+    >>> result = em.crossvalidate()
+    >>> bool(result), sorted({check.libc for check in result.comparisons})
+    (True, ['glibc', 'msvc'])
+    """
 
     comparisons: tuple[Comparison, ...]
     tolerance: float
@@ -50,22 +68,33 @@ def crossvalidate(
     timeout: float = TIMEOUT,
     **settings: float,
 ) -> CrossValidation:
-    """Compare what the original prints with NN, and NN with the engine.
+    """Compare what the blog post's program prints with NN, and NN with the engine.
+
+    It has nothing to do with the k-fold cross-validation of a model.
 
     Parameters
     ----------
-    binary, output : path
+    binary, output : str or path, optional
         A build of the original program to run, or a file of what one printed. With neither, the
         recorded runs are used, and the stand-alone program as a check of the installation.
-    tolerance : float
+    tolerance : float, default=0.0001
         Relative for losses, absolute for predictions (and tighter for those near zero). A larger
         difference passes only as far as rounding, amplified by this very run, explains it.
-    timeout : float
+    timeout : float, default=10.0
         The seconds that a binary may take.
     **settings
         For a build whose constants were changed: n_samples, n_features, hidden, epochs, alph, seed.
 
-    A mismatch gives a false result. Output that cannot be had or read raises a ValueError.
+    Returns
+    -------
+    CrossValidation
+        It is false for a mismatch. Output that cannot be had or read raises an error instead.
+
+    Examples
+    --------
+    >>> import eigenmlp as em
+    >>> em.crossvalidate().ok
+    True
     """
     if binary is not None and output is not None:
         raise ValueError("give either a binary or its output, not both")
@@ -82,7 +111,9 @@ def crossvalidate(
     comparisons = []
     for source, printed in _outputs(binary, output, experiment, timeout):
         by_nn = check_output(printed, source, experiment, tolerance)
-        comparisons += [by_nn, replace(engine(by_nn.libc), source=source, libc=by_nn.libc)]
+        comparisons.append(by_nn)
+        if HAS_ENGINE:
+            comparisons.append(replace(engine(by_nn.libc), source=source, libc=by_nn.libc))
     return CrossValidation(tuple(comparisons), tolerance)
 
 

@@ -9,16 +9,20 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
 from eigenmlp import _core
+from eigenmlp.original.process_family import process_family
 
 STANDALONE = Path(_core.__file__).with_name(
     "eigenmlp-original.exe" if sys.platform == "win32" else "eigenmlp-original"
 )
 STANDALONE_NAME = "the stand-alone program"
+
+# Exit statuses on Windows.
+_FIRST_CRASH, _DLL_NOT_FOUND = 0xC0000000, 0xC0000135
 
 
 class _Reader(threading.Thread):
@@ -59,7 +63,7 @@ def capture(
     except OSError as error:
         raise ValueError(f"cannot run {path}: {error.strerror}") from None
 
-    try:
+    with _stopped_on_error(process):
         deadline = time.monotonic() + timeout
         readers = output, errors = _Reader(process.stdout, limit), _Reader(process.stderr, limit)
         while True:
@@ -77,9 +81,6 @@ def capture(
                     "If it is only slow, raise the timeout"
                 )
             time.sleep(0.001)
-    except BaseException:
-        _stop(process)
-        raise
 
     if process.returncode != 0:
         last_words = errors.data.decode(errors="replace").strip()[-200:]
@@ -90,17 +91,23 @@ def capture(
     return bytes(output.data)
 
 
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    """End the program and, where the system groups them, the programs that it started."""
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+@contextlib.contextmanager
+def _stopped_on_error(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    with process_family(process.pid) as end_all:
+        try:
+            yield
+        except BaseException:
+            end_all()
+            process.kill()
+            process.wait()
+            raise
 
 
 def _describe_exit(status: int) -> str:
     if status < 0:
         return f"crashed with signal {-status} ({signal.strsignal(-status)})"
+    if status == _DLL_NOT_FOUND:
+        return "could not start, since a DLL that it needs is missing"
+    if status >= _FIRST_CRASH:
+        return f"crashed with code {status:#x}"
     return f"failed with exit status {status}"

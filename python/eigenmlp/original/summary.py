@@ -22,6 +22,8 @@ def summarize(comparisons: Sequence[Comparison], tolerance: float) -> str:
             + ("ok" if c.ok else "MISMATCH")
         )
         lines += [f"    {note}" for note in _notes(c)]
+    if not engines:
+        lines.append("the engine is not in this build, and so was not compared")
     if not all(c.ok for c in comparisons):
         verdict = "FAIL: the runs differ by more than rounding explains"
     elif all(c.complete for c in comparisons):

@@ -1,4 +1,4 @@
-"""A fitted record as one safetensors file. docs/saving.md defines the format."""
+"""A fitted record as one safetensors file. docs/reference/model-files.md defines the format."""
 
 import os
 from collections.abc import Callable

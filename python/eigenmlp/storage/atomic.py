@@ -4,9 +4,13 @@ import errno
 import os
 import secrets
 import shutil
-import tempfile
+import sys
+import time
 from collections.abc import Iterable
 from pathlib import Path
+
+# Windows cannot replace a file that is open, as it briefly is to a reader or a virus scanner.
+_PATIENCE_SECONDS = 2.0
 
 
 def check_replaceable(path: str) -> Path:
@@ -23,7 +27,9 @@ def check_replaceable(path: str) -> Path:
     if not target.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, f"the folder {Path(path).parent} is missing", path)
     try:  # Only trying tells: a folder's permissions are not all that can forbid a new file.
-        tempfile.TemporaryFile(dir=target.parent).close()
+        trial = _draft_of(target)  # On Windows, `tempfile` would try name after name for hours.
+        trial.touch(exist_ok=False)
+        trial.unlink()
     except OSError as error:
         reason = f"no file can be made in {target.parent} ({error.strerror})"
         raise OSError(error.errno, reason, path) from None
@@ -33,7 +39,7 @@ def check_replaceable(path: str) -> Path:
 def replace_file(path: str, pieces: Iterable[bytes | memoryview]) -> None:
     """Write beside `path`, flush to the disk, and rename. Links and permissions are kept."""
     target = check_replaceable(path)
-    draft = target.with_name(f".eigenmlp-{secrets.token_hex(8)}.tmp")
+    draft = _draft_of(target)
     try:
         file = draft.open("xb")
         try:
@@ -43,9 +49,27 @@ def replace_file(path: str, pieces: Iterable[bytes | memoryview]) -> None:
                 file.writelines(pieces)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            _rename(draft, target)
         except BaseException:
             draft.unlink(missing_ok=True)
             raise
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None  # name the user's file
+
+
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f".eigenmlp-{secrets.token_hex(8)}.tmp")
+
+
+def _rename(draft: Path, target: Path) -> None:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return os.replace(draft, target)
+        except PermissionError:
+            if sys.platform != "win32":
+                raise
+            if time.monotonic() > deadline:
+                reason = "the file is open in a program, or may not be replaced"
+                raise PermissionError(errno.EACCES, reason) from None
+        time.sleep(0.01)

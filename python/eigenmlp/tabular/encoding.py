@@ -14,9 +14,9 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenmlp import _tabular
 from eigenmlp.tables.cells import Floats
 from eigenmlp.tables.columns import Values
+from eigenmlp.tabular import compiled
 from eigenmlp.tabular.splits import Indices
 from eigenmlp.tabular.text_encoding import TextEncoding
 
@@ -144,11 +144,11 @@ class Encoder:
         """The first input of each encoding."""
         return [0, *accumulate(encoding.width for encoding in self.encodings)][:-1]
 
-    def compiled(self, n_columns: int, skipped: Collection[int] = ()) -> _tabular.Encoder:
+    def compiled(self, n_columns: int, skipped: Collection[int] = ()) -> compiled.Encoder:
         """It leaves the raw inputs of the encodings at the `skipped` positions 0."""
         kept = [i for i in range(len(self.encodings)) if i not in skipped]
         encodings, firsts = [self.encodings[i] for i in kept], np.array(self.firsts)[kept]
-        return _tabular.Encoder(encodings, firsts, n_columns, self.offset, self.gain)
+        return compiled.Encoder(encodings, firsts, n_columns, self.offset, self.gain)
 
     def transform(self, values: Sequence[Values], rows: slice | Indices = slice(None)) -> Inputs:
         """The (rows, inputs) matrix for some rows of the used columns' values."""

@@ -65,8 +65,8 @@ static inline void model_encode_number(const model_number_encoding* e, model_bat
   double scaled[MODEL_BATCH];
   size_t below[MODEL_BATCH];
   for (size_t i = 0; i < batch.rows; ++i, values += batch.value_step) {
-    const double far = 1e6, x = (model_part(e->part, values[e->column]) - e->center) / e->spread;
-    const float own = (float)(x != x ? 0 : x < -far ? -far : x > far ? far : x);
+    const double cap = 1e6, x = (model_part(e->part, values[e->column]) - e->center) / e->spread;
+    const float own = (float)(x != x ? 0 : x < -cap ? -cap : x > cap ? cap : x);
     scaled[i] = own;
     out[i * batch.out_step] = own / sqrtf(1 + own / 3 * (own / 3));
     if (e->marks_missing) out[i * batch.out_step + 1] = (float)(x != x);

@@ -5,9 +5,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from eigenmlp._tabular import keys_of
 from eigenmlp.tables.cells import Floats
 from eigenmlp.tables.columns import Values
+from eigenmlp.tabular.compiled import keys_of
 from eigenmlp.tabular.encoding import Inputs, MeansEncoding, NumberEncoding
 from eigenmlp.tabular.lessons import N_FOLDS, Learned, Lesson
 from eigenmlp.tabular.number_fitting import scale_numbers

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from eigenmlp._tabular import part_of
 from eigenmlp.tables.cells import Floats
+from eigenmlp.tabular.compiled import part_of
 from eigenmlp.tabular.encoding import DATE_PARTS, Inputs, NumberEncoding
 
 _MAX_RAMPS = 128

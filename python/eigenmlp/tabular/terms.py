@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenmlp import _tabular
 from eigenmlp.tables.columns import Values
+from eigenmlp.tabular import compiled
 
 _BLOCK_CHARACTERS = 2**16  # Hashed at a time, to stay in cache.
 _SPACE, _LETTER, _ALONE = range(3)  # As in terms.h.
@@ -39,7 +39,7 @@ def count_terms(texts: Values, with_pieces: bool, with_pairs: bool = True) -> It
     borders = [0, *np.flatnonzero(np.diff(block_of)) + 1, len(texts)]
     for first, end in pairwise(borders):
         block = texts[first:end].tolist()
-        yield Counts(end - first, *_tabular.count_terms(block, with_pairs, with_pieces))
+        yield Counts(end - first, *compiled.count_terms(block, with_pairs, with_pieces))
 
 
 def role(point: int) -> int:

@@ -1,0 +1,38 @@
+"""A build that has only NN, as MSVC makes it."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import eigenmlp as em
+from eigenmlp._core import HAS_ENGINE
+
+pytestmark = pytest.mark.skipif(HAS_ENGINE, reason="needs a build with EIGENMLP_ENGINE=OFF")
+ADVICE = "C++ Clang tools for Windows"
+
+
+def test_every_public_name_imports_and_nn_is_checked(run):
+    assert all(callable(getattr(em, name)) for name in em.__all__)
+    assert "95% (95 of 100" in run("demo").out
+    checked = run("crossvalidate")
+    assert checked.code == 0
+    assert "the engine is not in this build" in checked.out
+    assert ADVICE in run("info").out
+
+
+@pytest.mark.parametrize(
+    "name", ["MLPClassifier", "MLPRegressor", "TabularClassifier", "TabularRegressor"]
+)
+def test_a_fit_says_what_to_install(name):
+    with pytest.raises(ImportError) as refusal:
+        getattr(em, name)().fit(np.random.default_rng(0).random((40, 2)), np.arange(40) % 2)
+    assert ADVICE in str(refusal.value)
+
+
+def test_the_commands_say_what_to_install(files, run, train):
+    model, table = files / "v3-left.safetensors", files / "clean.csv"
+    for result in (train(table), run("predict", model, table), run("evaluate", model, table)):
+        assert (result.code, result.out) == (2, "")
+        assert ADVICE in result.err
+    assert not list(Path().iterdir())
