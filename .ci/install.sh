@@ -4,3 +4,4 @@ source .ci/common.sh
 new_environment venv
 PIP_QUIET=1 pip install ".[test]"
 eigenmlp info
+pip install -q uv # for libraries_for

@@ -13,5 +13,6 @@ ruff check . || status=1
 ruff format --check . || status=1
 git ls-files -z '*.c' '*.cpp' '*.h' '*.hpp' | xargs -0 clang-format --dry-run --Werror || status=1
 mypy || status=1
+mypy --platform win32 || status=1
 PYTHONPATH=python lint-imports --no-cache || status=1
 exit $status

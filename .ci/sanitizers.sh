@@ -20,4 +20,5 @@ sanitized() {
 module=$(sanitized python -c 'from eigenmlp import _engine_baseline as m; print(m.__file__)')
 nm -D "$module" | grep -c __asan_report
 # A report ends the process, so pytest must not hold back what goes to standard error.
-sanitized pytest -q --capture=sys -m "not memory" "${COMPILED_TESTS[@]}"
+sanitized pytest -q --capture=sys -m "not memory" tests/building/test_core_module.py tests/engine \
+  tests/estimators tests/original tests/tabular/test_{encoder,one_record}.py

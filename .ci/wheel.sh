@@ -7,12 +7,12 @@ git clone -q "$ROOT" "$WORK/release"
 python -m build --quiet --sdist --outdir "$WORK/dist" "$WORK/release"
 rm -rf "$WORK/release"
 
-# Neither source of Eigen answers, so the headers have to come from the source distribution.
+# No source of Eigen answers, so the headers have to come from the source distribution.
 mkdir "$WORK/offline"
 ln -s /bin/false "$WORK/offline/micromamba"
 begun=$SECONDS
 PATH=$WORK/offline:$PATH pip wheel -q --no-deps --wheel-dir "$WORK/dist" "$WORK"/dist/*.tar.gz \
-  --config-settings cmake.define.EIGENMLP_EIGEN_URL="file://$WORK/offline/absent"
+  --config-settings cmake.define.EIGENMLP_EIGEN_URLS="file://$WORK/offline/absent"
 seconds=$((SECONDS - begun))
 echo "the build took $seconds s, of at most 180"
 

@@ -1,0 +1,4 @@
+# A toolchain for Linux on 64-bit Arm: Debian's GCC.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
