@@ -24,11 +24,14 @@ if(MSVC)
 endif()
 # A fused multiply-add rounds once where a product and a sum round twice. Without it NN rounds as
 # the original does, and a sum in the engine rounds alike on any number of threads.
-if(NOT CMAKE_CXX_COMPILER_ID STREQUAL MSVC)
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
   add_compile_options($<$<BOOL:${MSVC}>:/clang:>-ffp-contract=off)
 endif()
+# On Windows each module holds its own C++ library. The DLL may be missing, or another package may
+# have loaded an older one, on which a std::mutex crashes.
+set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreaded)
 if(MINGW)
-  add_link_options(-static) # Python does not look for the compiler's DLLs on PATH.
+  add_link_options(-static)
 endif()
 
 include(third_party/eigen/vendor.cmake)

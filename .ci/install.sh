@@ -1,4 +1,4 @@
-# The README's first command, in a new environment.
+# The README's install, in a new environment.
 source .ci/common.sh
 
 new_environment venv

@@ -1,4 +1,4 @@
-# The README's second command.
+# The README's test command.
 source .ci/common.sh
 
 pytest

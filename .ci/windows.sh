@@ -2,10 +2,10 @@
 source .ci/common.sh
 
 home=$WORK/windows/python
-conda_package "$home" win-64 python=3.11 pip # 3.12 needs what Wine 8 lacks
+conda_package "$home" win-64 python=3.11 # 3.12 needs what Wine 8 lacks
 conda_package "$WORK/windows/gcc" win-64 m2w64-gcc # for exported C
 libraries_for windows 3.11 "$home/Lib/site-packages" \
-  pytest hypothesis openpyxl polars onnxruntime 'dask[dataframe,distributed]'
+  pip pytest hypothesis openpyxl polars onnxruntime 'dask[dataframe,distributed]'
 cross_wheel windows cp311-cp311-win_amd64 .cp311-win_amd64.pyd \
   Python_INCLUDE_DIR="$home/include" Python_LIBRARY="$home/libs/python311.lib"
 

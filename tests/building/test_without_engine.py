@@ -31,7 +31,7 @@ def test_a_fit_says_what_to_install(name):
 
 
 def test_the_commands_say_what_to_install(files, run, train):
-    model, table = files / "v3-left.safetensors", files / "clean.csv"
+    model, table = files / "v1-left.safetensors", files / "clean.csv"
     for result in (train(table), run("predict", model, table), run("evaluate", model, table)):
         assert (result.code, result.out) == (2, "")
         assert ADVICE in result.err
