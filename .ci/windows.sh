@@ -34,4 +34,5 @@ cd "$ROOT/tests"
 windows python -m pytest -q -p no:cacheprovider --durations 10 \
   test_windows.py test_workers.py original storage tables \
   engine/test_{twin,lookups,guards}.py estimators/test_{threads,record,training}.py \
-  tabular/test_{commands,estimators,format,train}.py export/test_{command,table_agreement}.py
+  tabular/test_{commands,estimators,format,outputs,train}.py \
+  export/test_{command,table_agreement}.py

@@ -4,7 +4,6 @@ import csv
 import datetime
 import io
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -13,23 +12,12 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-import safetensors.numpy
 from sklearn import metrics
 
 import eigenmlp as em
 from eigenmlp import progress
-from eigenmlp.cli import main, predict, scores
-from eigenmlp.cli.decisions import Cut, usual_cut
-from eigenmlp.cli.outputs import check_outputs
+from eigenmlp.cli import predict
 from eigenmlp.tables import delimited
-from eigenmlp.tabular.goals import Labels
-
-
-@pytest.fixture(scope="module")
-def model(files, tmp_path_factory):
-    path = tmp_path_factory.mktemp("model") / "clean.safetensors"
-    assert main(["train", str(files / "clean.csv"), "--target", "left", "--model", str(path)]) == 0
-    return path
 
 
 @pytest.mark.parametrize(
@@ -85,17 +73,6 @@ def test_predict_streams_the_rows_in_order(files, model, run, monkeypatch):
     np.testing.assert_allclose(written.iloc[:, 1:], loaded.predict_proba(table), rtol=1e-5)
 
 
-def test_predict_to_a_file_replaces_only_an_earlier_answer(clean, model, run, write, monkeypatch):
-    monkeypatch.setattr(predict, "_HELD_CHARACTERS", 100)
-    table, output = write(clean.replace("Lyon", "Łódź")), write("earlier", "out.csv")
-    assert run("predict", model, write("a,b\n1,2\n", "bad.csv"), "--output", output).code == 2
-    assert output.read_text() == "earlier"
-    assert run("predict", model, table, "--keep", "city", "--output", output)[:2] == (0, "")
-    assert output.read_bytes() == run("predict", model, table, "--keep", "city").out.encode()
-    for taken, role in ((model, "the model"), (table, "the table")):
-        assert f"would overwrite {role}" in run("predict", model, table, "--output", taken).err
-
-
 @pytest.mark.parametrize("block_bytes", [256, 2**22])
 def test_predict_says_what_it_skipped_or_did_not_know(block_bytes, model, run, write, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", block_bytes)
@@ -105,12 +82,6 @@ def test_predict_says_what_it_skipped_or_did_not_know(block_bytes, model, run, w
     assert "get no prediction (40 in all)" in result.err
     assert re.search(r"'city'.*\(21 in all\): 'Wien', 'Rome'\n", result.err)
     assert run("predict", model, write("city,joined,visits,income\nLyon,,2,\n,,,\n")).err == ""
-
-
-def test_evaluate_names_unknown_words_for_yes_and_no(write, train, run):
-    train(write("paid,left\n" + "yes,a\nno,b\n" * 5))
-    result = run("evaluate", "m.safetensors", write("paid,left\nja,a\n,b\nNO,b\n"))
-    assert "(1 in all): 'ja'\n" in result.err
 
 
 def test_a_model_of_an_array_does_not_take_a_row_for_the_header(write, run):
@@ -156,36 +127,6 @@ def test_labels_stay_text_in_a_spreadsheet(write, run, train):
     assert [row[0] for row in rows[:7]] == [f"'{label}" for label in labels[:4]] + labels[4:]
     assert header[1:] == [f"probability_{label}" for label in sorted(labels)]
     assert '\n"a;=2",' in out
-
-
-def test_evaluate_classes(files, model, run, write):
-    table = pd.read_csv(files / "clean.csv")
-    y, loaded = table["left"], em.load(model)
-    found = json.loads(run("evaluate", model, files / "clean.csv", "--json").out)
-    assert found["accuracy"] == metrics.accuracy_score(y, loaded.predict(table)) > 0.7
-    assert found["log_loss"] == pytest.approx(metrics.log_loss(y, loaded.predict_proba(table)))
-    assert found["confusion_matrix"] == metrics.confusion_matrix(y, loaded.predict(table)).tolist()
-    assert f"accuracy {found['accuracy']:.1%}" in run("evaluate", model, files / "clean.csv").out
-
-    table["gone"] = ["unsure", None, *table.pop("left")[2:].str.upper()]
-    result = run("evaluate", model, write(table.to_csv()), "--target", "gone", "--json")
-    assert "never saw: 'unsure'" in result.err
-    assert json.loads(result.out)["rows"] == 119
-    assert json.loads(result.out)["correct"] == (loaded.predict(table) == y)[2:].sum()
-
-
-def test_evaluate_amounts(files, run, train):
-    train(files / "thousands.csv", target="income")
-    found = json.loads(run("evaluate", "m.safetensors", files / "excel-europe.csv", "--json").out)
-    y = pd.read_csv(files / "clean.csv")["income"]
-    predicted = pd.read_csv(io.StringIO(run("predict", "m.safetensors", files / "clean.csv").out))
-    assert found == {
-        "task": "regression",
-        "rows": 120,
-        "rmse": pytest.approx(metrics.root_mean_squared_error(y, predicted)),
-        "mae": pytest.approx(metrics.mean_absolute_error(y, predicted)),
-        "r2": pytest.approx(metrics.r2_score(y, predicted)),
-    }
 
 
 @pytest.mark.parametrize(
@@ -303,48 +244,6 @@ def test_a_threshold_needs_two_classes(y, message, run):
         assert re.search(f"--threshold is for a model of two classes.*{message}", result.err)
 
 
-@pytest.mark.parametrize(
-    ("classes", "share", "positive"),
-    [
-        (["fraud", "ok"], 0.9, 0),
-        (["good", "poor"], 0.1, 1),
-        (["No", "Yes"], 0.9, 1),
-        (["YES", "no"], 0.1, 0),
-        ([0, 1], 0.9, 1),
-        ([False, True], 0.9, 1),
-        ([1, 2], 0.1, 1),
-    ],
-)
-def test_two_classes_are_scored_for_the_positive_one(classes, share, positive):
-    rng = np.random.default_rng(0)
-    truth = (rng.random(200) < share).astype(int)
-    second = 0.3 * truth + 0.7 * rng.random(200)
-    probabilities = np.c_[1 - second, second]
-    cut = usual_cut(Labels("y", np.array(classes), rarest=int(share < 0.5)))
-    found = scores.classification_scores(truth, probabilities, classes, cut)
-    is_positive, ranks = truth == positive, probabilities[:, positive]
-    assert found["auc"] == metrics.roc_auc_score(is_positive, ranks)
-    assert found["average_precision"] == metrics.average_precision_score(is_positive, ranks)
-    assert found["recall"] == metrics.recall_score(is_positive, ranks > 0.5)
-    assert f"for {classes[positive]!r}: AUC {found['auc']:.3f}" in scores.headline(found)
-
-
-@pytest.mark.filterwarnings("error")
-def test_absent_classes_are_left_out_of_the_scores():
-    rng = np.random.default_rng(0)
-    truth, probabilities = rng.integers(3, size=100), rng.dirichlet([1] * 4, 100)
-    found = scores.classification_scores(truth, probabilities, [*"abcd"], None)
-    each = np.eye(3)[truth], probabilities[:, :3]
-    assert found["auc"] == pytest.approx(metrics.roc_auc_score(*each))
-    assert found["average_precision"] == pytest.approx(metrics.average_precision_score(*each))
-    assert found["recall"] == pytest.approx(
-        metrics.recall_score(truth, probabilities.argmax(axis=1), labels=[0, 1, 2], average="macro")
-    )
-    only_no = scores.classification_scores(truth * 0, probabilities[:, :2], ["no", "yes"], Cut(1))
-    assert [only_no[key] for key in ("auc", "average_precision", "recall")] == [None] * 3
-    assert "AUC undefined" in scores.headline(only_no)
-
-
 @pytest.mark.parametrize("last", ["Lyon,1\n", "Lyon,2024-01-01,3,some,no\n", "Total,,1,1,\n"])
 def test_an_error_late_in_a_file_leaves_no_output(last, clean, model, run, write, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 1000)
@@ -368,54 +267,6 @@ def test_every_command_names_a_missing_header(clean, model, run, train, write):
     for result in (train(path), run("predict", model, path), run("evaluate", model, path)):
         assert result.code == 2
         assert result.err.count("Add a first line that names the columns") == 1
-
-
-def test_only_a_model_file_is_replaced(files, model, write):
-    newer = model.read_bytes().replace(b'"format_version":"', b'"format_version":"9', 1)
-    newer = (int.from_bytes(newer[:8], "little") + 1).to_bytes(8, "little") + newer[8:]
-    for content in (
-        model.read_bytes()[:-9],
-        (files / "v1-left.safetensors").read_bytes(),
-        newer,
-        b"",
-    ):
-        check_outputs(str(write(content)), None, ["-"])
-    for content in ("a,b\n1,2\n", safetensors.numpy.save({"weights": np.ones(2)})):
-        with pytest.raises(ValueError, match="not a model file"):
-            check_outputs(str(write(content)), None, ["-"])
-
-
-def test_outputs_are_checked_through_links(write, tmp_path):
-    table = write("a,b\n", "t.png")
-    (tmp_path / "link.png").hardlink_to(table)
-    with pytest.raises(ValueError, match="would overwrite the table"):
-        check_outputs(str(tmp_path / "m"), str(tmp_path / "link.png"), ["-", str(table)])
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="it names Linux's own folders")
-@pytest.mark.parametrize(
-    ("path", "message"),
-    [
-        ("new/", "is a folder"),
-        (".", "is a folder"),
-        (os.devnull, "not a regular file"),
-        ("/proc/m", "no file can be made in /proc"),
-        ("m" * 300, "too long"),
-    ],
-    ids=lambda text: text[:20],
-)
-def test_what_saving_would_refuse_is_refused_first(path, message, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for outputs in ((path, None), ("m", path)):
-        with pytest.raises((ValueError, OSError), match=message):
-            check_outputs(*outputs, [])
-    assert not list(tmp_path.iterdir())
-
-
-def test_a_read_only_model_is_refused_first(write, monkeypatch):
-    monkeypatch.setattr(os, "access", lambda *_: False)  # The superuser may write to any file.
-    with pytest.raises(PermissionError):
-        check_outputs(str(write("", "m")), None, [])
 
 
 ESCAPES = "\x1b]0;title\x07\x1b[2J\x9b"

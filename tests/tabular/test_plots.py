@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import eigenmlp as em
+from eigenmlp.engine import ensembles
 
 matplotlib = pytest.importorskip("matplotlib")
 pytestmark = pytest.mark.filterwarnings("ignore::eigenmlp.DataWarning")
@@ -124,3 +125,10 @@ def test_the_page_keeps_names_as_text(n_classes, expected, data, write, train):
     assert {"Predicting $y$", "$x$", "The effect of $x$"} <= set(texts)
     assert any(text.startswith(expected) for text in texts)
     assert any(text.startswith("Tested on 12") for text in texts)
+
+
+def test_an_effect_keeps_to_the_models_threads(model, data, ax, monkeypatch):
+    asked = []
+    monkeypatch.setattr(ensembles, "count_threads", lambda n_jobs: asked.append(n_jobs) or 1)
+    em.plot_explanation(model, data[0], column="$x$", ax=ax)
+    assert set(asked) == {1}

@@ -3,6 +3,7 @@
 import numpy as np
 
 from eigenmlp.engine.dispatch import compiled
+from eigenmlp.engine.divergence import DivergedError
 from eigenmlp.engine.interface import Array, EngineHooks, Samples, Settings, Start
 from eigenmlp.engine.network import Network
 from eigenmlp.engine.prediction import predict
@@ -39,7 +40,7 @@ def descend(
     if trained["error"] is not None:
         raise trained["error"]
     if not trained["kept"]:
-        raise ValueError(f"training diverged at epoch {len(trained['epochs'])}; lower the rate")
+        raise DivergedError(f"training diverged at epoch {len(trained['epochs'])}; lower the rate")
     for coef, result in zip(coefs, trained["coefs"], strict=True):
         coef[:] = result
     outputs = predict(network, X, "outputs")

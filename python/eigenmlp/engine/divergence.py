@@ -14,6 +14,10 @@ from eigenmlp.engine.network import Network
 FATAL_EXCESS = 1e8
 
 
+class DivergedError(ValueError):
+    """Training left no usable weights."""
+
+
 def useless_loss(network: Network, largest_target: float, settings: Settings) -> float:
     """A loss that a useless but sane model could have."""
     if settings.loss == "log_loss":
@@ -48,15 +52,15 @@ def remedy(network: Network, settings: Settings) -> str:
     return advice + ("." if network.feature_scaling else ", or set standardize=True.")
 
 
-def diverged(network: Network, samples: Samples, settings: Settings) -> ValueError:
+def diverged(network: Network, samples: Samples, settings: Settings) -> DivergedError:
     values = samples.X.values if isinstance(samples.X, Lookups) else samples.X
     values = values if isinstance(values, np.ndarray) else values.data
     largest = max(abs(float(values.min(initial=0))), abs(float(values.max(initial=0))))
     if largest > math.sqrt(np.finfo(network.dtype).max) and not network.feature_scaling:
         # Here no learning rate would help. Programs match scikit-learn's words for it.
-        return ValueError(
+        return DivergedError(
             f"Training diverged on values as large as {largest:.3g}. Solver produced non-finite "
             "parameter weights. The input data may contain large values and need to be "
             "preprocessed."
         )
-    return ValueError(f"Training diverged. {remedy(network, settings)}")
+    return DivergedError(f"Training diverged. {remedy(network, settings)}")

@@ -64,12 +64,11 @@ def _engine_trace(problem: Problem, epochs: int) -> Trace:
 @np.errstate(all="ignore")
 def _descend(problem: Problem, epochs: int) -> Trace | None:
     from eigenmlp.engine import descend
+    from eigenmlp.engine.divergence import DivergedError
 
     # The engine takes samples as rows, and updates its own copy of the starting weights.
     X, y, coefs = problem.input.T, problem.y_true.T, [problem.W1_T.T.copy(), problem.W2_T.T.copy()]
     try:
         return Trace.of(*descend(X, y, coefs, rate=problem.alph, slope=problem.alph, epochs=epochs))
-    except ValueError as error:
-        if "diverged" in str(error):
-            return None
-        raise
+    except DivergedError:
+        return None

@@ -60,16 +60,16 @@ def sample_rows(n_rows: int) -> Indices:
     return np.sort(np.random.default_rng(0).choice(n_rows, min(n_rows, _MAX_ROWS), replace=False))
 
 
-def measure_effects(model: TabularModel, values: list[Values], wanted: Any) -> Effects:
+def measure_effects(
+    model: TabularModel, values: list[Values], wanted: Any, n_jobs: int | None = None
+) -> Effects:
     """On the output that is wanted. Where that leaves a choice of classes, on the commonest few."""
-    outputs = model.outputs(values)
+    outputs = model.outputs(values, n_jobs)
     counts = np.bincount(choose_outputs(model, outputs, wanted))
     effects = []
     for k in np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MAX_CLASSES)]:
-        subject, (parts, _) = (
-            Subject.of(model, k),
-            explain(model, values, outputs, np.full(len(outputs), k)),
-        )
+        subject = Subject.of(model, k)
+        parts, _ = explain(model, values, outputs, np.full(len(outputs), k), n_jobs)
         effects.append((subject, subject.factor * parts))
     return effects
 

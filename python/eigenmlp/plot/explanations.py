@@ -89,7 +89,7 @@ def plot_explanation(
     position = int(column) if is_position else find_columns([str(column)], names)[0]
     if reason := record.schema.columns[position].reason:
         raise ValueError(f"the model leaves out column {quoted(names[position])}: {reason}")
-    effects = measure_effects(record, values, output)
+    effects = measure_effects(record, values, output, model.n_jobs)
     return draw_effect(axes_or_new(ax), record, values, effects, position)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenmlp.engine.call import Data, Hooks
+from eigenmlp.engine.divergence import DivergedError
 from eigenmlp.engine.fitting import fit
 from eigenmlp.engine.interface import Samples, Settings
 from eigenmlp.engine.lookups import Layout, Lookups
@@ -150,7 +151,7 @@ def _run(job: Job, n_threads: int, samples: Samples, stopped: Callable[[int], bo
     start = TrainState(network, stream=stream_of(job.seed), seed=job.seed)
     try:
         outcome = fit(start, data, settings, Hooks(on_progress=stopped))
-    except ValueError as error:  # The inputs are sound, and the engine's advice is for an MLP.
+    except DivergedError as error:  # The engine's advice is for an MLP.
         raise ValueError(
             "training diverged, as it can where a few rows have nearly all of the sample weight"
         ) from error
