@@ -31,6 +31,6 @@ cd "$WORK/aarch64"
 python "$ROOT/.ci/exchange.py" check models
 
 cd "$ROOT/tests"
-"$arm" -m pytest -q -p no:cacheprovider --durations 10 \
+"$arm" -m pytest -q -p no:cacheprovider \
   engine/test_{twin,ensembles,guards,stream}.py estimators/test_{training,standardize}.py \
   storage/test_fixtures.py tabular/test_{encoder,format}.py

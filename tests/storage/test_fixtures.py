@@ -119,7 +119,8 @@ def resumed_bits(name):
 
 
 @pytest.mark.skipif(
-    platform.machine() not in ("x86_64", "AMD64"), reason="other processors round differently"
+    (platform.system(), platform.machine()) != ("Linux", "x86_64"),
+    reason="other processors round differently, and so does another C library's pow",
 )
 @pytest.mark.usefixtures("isa")
 @pytest.mark.parametrize("isa", ["baseline"], indirect=True)
