@@ -43,6 +43,8 @@ def anchors(page):
 @pytest.mark.skipif(sys.platform == "win32", reason="the examples use a POSIX shell")
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=name_of)
 def test_examples_run(page, tmp_path):
+    if "import skl2onnx" in page.read_text("utf-8"):
+        pytest.importorskip("skl2onnx", exc_type=ImportError)
     program = "import subprocess\n" + "".join(
         code if language == "python" else f"subprocess.run(['bash', '-ec', {code!r}], check=True)\n"
         for language, code in examples(page)

@@ -64,7 +64,7 @@ def entries(documented, title):
 @pytest.fixture
 def needed_package(name):
     if name in NEEDS:
-        pytest.importorskip(NEEDS[name])
+        pytest.importorskip(NEEDS[name], exc_type=ImportError)
     if NEEDS.get(name) != "matplotlib":
         yield
         return

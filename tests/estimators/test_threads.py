@@ -66,9 +66,10 @@ def test_ctrl_c_inside_one_long_epoch(settings):
     model = task_model("binary", hidden_layer_sizes=(700, 700), max_iter=1, **settings)
 
     def interrupt_once_training(_, frame):
-        if frame.f_code.co_filename.endswith(
-            ("stochastic.py", "lbfgs.py")
-        ) and frame.f_locals.keys() & {"engine_hooks", "self"}:
+        if frame.f_code.co_filename.endswith(("stochastic.py", "lbfgs.py")) and {
+            "engine_hooks",
+            "self",
+        }.intersection(frame.f_locals):
             taken.set()
             signal.signal(signal.SIGINT, lambda *_: None)
             raise KeyboardInterrupt

@@ -5,8 +5,6 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-import skl2onnx
-from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType, Int64TensorType
 from sklearn.base import is_classifier
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import StackingClassifier, VotingClassifier, VotingRegressor
@@ -18,6 +16,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import eigenmlp as em
 from eigenmlp.engine.interface import ACTIVATIONS
 
+# skl2onnx 1.20 does not import beside scikit-learn 1.10.
+skl2onnx = pytest.importorskip("skl2onnx", exc_type=ImportError)
+types = pytest.importorskip("skl2onnx.common.data_types")
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 DTYPES = [np.float32, np.float64]
 SMALL = {"hidden_layer_sizes": (5,), "max_iter": 5, "random_state": 0}
@@ -58,7 +59,7 @@ def columns_of(frame):
 def test_every_task(check, fitted, task, dtype):
     pipeline, X = after_a_scaler(*fitted(task, dtype))
     check(skl2onnx.to_onnx(pipeline, X[:1]), pipeline, X)
-    declared = FloatTensorType if dtype is np.float32 else DoubleTensorType
+    declared = types.FloatTensorType if dtype is np.float32 else types.DoubleTensorType
     plain = skl2onnx.convert_sklearn(
         pipeline,
         initial_types=[("X", declared([None, X.shape[1]]))],
@@ -88,7 +89,10 @@ def test_after_a_column_transformer(check, kind):
 def test_alone_on_columns_of_several_types(check):
     frame = pd.DataFrame({"count": np.arange(9), "share": np.linspace(0, 1, 9) ** 2})
     model = em.MLPRegressor(**SMALL).fit(frame, frame["share"])
-    declared = [("count", Int64TensorType([None, 1])), ("share", DoubleTensorType([None, 1]))]
+    declared = [
+        ("count", types.Int64TensorType([None, 1])),
+        ("share", types.DoubleTensorType([None, 1])),
+    ]
     proto = skl2onnx.convert_sklearn(model, initial_types=declared)
     check(proto, model, frame, columns_of(frame), tolerance=1e-12)
 
@@ -117,7 +121,7 @@ def test_the_classifiers_other_options(open_onnx, fitted):
 
 def test_renamed_outputs(check, fitted):
     pipeline, X = after_a_scaler(*fitted("two_outputs", np.float32))
-    proto = skl2onnx.to_onnx(pipeline, X[:1], final_types=[("y", FloatTensorType([None, 2]))])
+    proto = skl2onnx.to_onnx(pipeline, X[:1], final_types=[("y", types.FloatTensorType([None, 2]))])
     assert [output.name for output in proto.graph.output] == ["y"]
     check(proto, pipeline, X)
 
@@ -160,7 +164,7 @@ def test_other_refusals(fitted):
     with pytest.raises(ValueError, match="takes 19 features, but its input has 3"):
         skl2onnx.to_onnx(model, X[:, :3])
     with pytest.raises(ValueError, match=r"declared as \(rows, features\)"):
-        skl2onnx.convert_sklearn(model, initial_types=[("X", FloatTensorType([19]))])
+        skl2onnx.convert_sklearn(model, initial_types=[("X", types.FloatTensorType([19]))])
     model = em.MLPClassifier(**SMALL).fit(X[:2], [0, 1e30])
     with pytest.raises(ValueError, match="text or fit in int64"):
         skl2onnx.to_onnx(model, X, options={"zipmap": False})

@@ -16,7 +16,10 @@ _PATIENCE_SECONDS = 2.0
 def check_replaceable(path: str) -> Path:
     """The file behind any links at `path`. Raises if `replace_file` could not save there."""
     target = Path(os.path.realpath(path))
-    exists = target.exists()
+    try:  # From Python 3.14, `exists` hides other errors, such as a name that is too long.
+        exists = bool(target.stat())
+    except (FileNotFoundError, NotADirectoryError):
+        exists = False
     if target.is_dir() or os.path.basename(path) in ("", "."):
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
     # A rename would replace a device, a pipe or a read-only file without complaint.
