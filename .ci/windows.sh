@@ -29,11 +29,10 @@ windows eigenmlp demo --format original | cmp - "$ROOT/python/eigenmlp/original/
 windows python "$ROOT/.ci/exchange.py" save models
 python "$ROOT/.ci/exchange.py" check models
 
-# All but the slowest of the tests that do only arithmetic or that start many interpreters.
-# The C++ class needs a newer GCC than that one.
+# What depends on the system, and the main tests of the rest. The C++ class needs a newer GCC than
+# conda-forge's 5.3.
 cd "$ROOT/tests"
-windows python -m pytest -q -p no:cacheprovider \
-  --ignore original/test_cpp_class.py \
+windows python -m pytest -q -p no:cacheprovider --ignore original/test_cpp_class.py \
   test_windows.py test_workers.py original storage tables \
   engine/test_{twin,lookups,guards}.py estimators/test_{threads,record,training}.py \
   tabular/test_{commands,estimators,format,outputs,train}.py \

@@ -22,7 +22,7 @@ endfunction()
 
 add_engine(baseline)
 if(EIGENMLP_X86_64)
-  if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # On Windows GCC aligns the stack to 16 bytes, yet moves wider vectors as if they were aligned.
     set(wide -Wa,-muse-unaligned-vector-move)
   elseif(MINGW)
