@@ -207,9 +207,9 @@ def test_threads_take_turns():
             np.testing.assert_array_equal(output, serial.predict(X))
 
 
-def interrupted(call):
+def interrupted(call, after=0.05):
     # The timer's thread can run only if `call` releases the GIL.
-    timer = threading.Timer(0.05, signal.raise_signal, [signal.SIGINT])
+    timer = threading.Timer(after, signal.raise_signal, [signal.SIGINT])
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
@@ -220,7 +220,10 @@ def interrupted(call):
 
 def test_ctrl_c_leaves_a_usable_network():
     nn = network()
-    interrupted(lambda: nn.train(10**8))
+    for seconds in (0.05, 0.5, 5):  # On a busy machine the first may come before any step.
+        interrupted(lambda: nn.train(10**8), seconds)
+        if not np.array_equal(nn.W1_T, network().W1_T):
+            break
     assert_close(nn.ForWard(), nn.predict(X))
     assert nn.BackWard() < network().BackWard()
 
