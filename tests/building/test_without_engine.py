@@ -1,7 +1,5 @@
 """A build that has only NN, as MSVC makes it."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -30,9 +28,12 @@ def test_a_fit_says_what_to_install(name):
     assert ADVICE in str(refusal.value)
 
 
-def test_the_commands_say_what_to_install(files, run, train):
-    model, table = files / "v1-left.safetensors", files / "clean.csv"
-    for result in (train(table), run("predict", model, table), run("evaluate", model, table)):
+def test_the_commands_say_what_to_install(files, run, train, write):
+    model = files / "v3-left.safetensors"
+    names = em.load(model).feature_names_in_
+    table = write(",".join(names) + ",left\n" + "," * len(names) + "yes\n")
+    results = [run(command, model, table) for command in ("predict", "evaluate")]
+    for result in (*results, train(files / "clean.csv")):
         assert (result.code, result.out) == (2, "")
         assert ADVICE in result.err
-    assert not list(Path().iterdir())
+    assert list(table.parent.iterdir()) == [table]
